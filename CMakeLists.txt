@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.25)
+project(pushforward VERSION 0.1.0 LANGUAGES CXX)
+
+option(PUSHFORWARD_TESTS "Build the tests" OFF)
+option(PUSHFORWARD_WERROR "Treat warnings as errors" OFF)
+set(PUSHFORWARD_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+include(cmake/dependencies.cmake)
+include(cmake/layers.cmake)
+
+# Each layer names the layers below it that it may include, then its libraries.
+add_layer(numerics LIBRARIES Eigen3::Eigen Boost::headers TBB::tbb)
+add_layer(target USES numerics)
+add_layer(graph USES numerics)
+add_layer(distributions USES graph)
+add_layer(model USES distributions target)
+add_layer(language USES model)
+add_layer(algebra USES model)
+add_layer(diagnostics USES target)
+add_layer(transport USES numerics)
+add_layer(population USES transport diagnostics)
+add_layer(mcmc USES population)
+add_layer(density USES mcmc)
+add_layer(estimators USES density)
+add_layer(io USES target diagnostics LIBRARIES FastFloat::fast_float ${CSV_LIBRARY})
+add_layer(api USES language algebra estimators io)

@@ -1,0 +1,12 @@
+find_package(Boost 1.74 REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(FastFloat REQUIRED)
+find_package(fmt REQUIRED)
+find_package(hwy REQUIRED)
+find_package(TBB REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
+
+if(PUSHFORWARD_TESTS)
+  find_package(GTest REQUIRED)
+  enable_testing()
+endif()
