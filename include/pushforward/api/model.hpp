@@ -1,0 +1,54 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "pushforward/mcmc/sample.hpp"
+#include "pushforward/model/outline.hpp"
+#include "pushforward/model/simulate.hpp"
+
+namespace pushforward {
+
+/// A generative model, not yet bound to data. Immutable, and cheap to copy.
+class Model {
+ public:
+  /// Parses a model's text; `file` is its name in messages. Throws InputError for bad syntax.
+  explicit Model(std::string text, std::string file = "<model>");
+  /// A model built in code.
+  explicit Model(Storyteller storyteller);
+  static Model load(const std::string& path);
+
+  /// Both are empty for a model built in code.
+  const std::string& text() const { return text_; }
+  const std::string& file() const { return file_; }
+  const Storyteller& storyteller() const { return storyteller_; }
+
+ private:
+  std::string text_;
+  std::string file_;
+  Storyteller storyteller_;
+};
+
+// Each of these throws InputError, naming the line, where the model and the data do not fit.
+
+/// What is observed, latent and derived, with shapes. It also checks the data against the supports.
+Outline check(const Model& model, const Data& data = {});
+
+/// The model conditioned on the data, for any algorithm that takes a Target.
+std::shared_ptr<const Target> posterior(const Model& model, const Data& data);
+
+/// Draws from the posterior.
+Fit sample(const Model& model, const Data& data, const SampleOptions& options = {});
+
+/// Runs the model forwards. `data` holds its inputs and a value for each `param`. as_data() turns a
+/// draw into data to condition on.
+Draws simulate(const Model& model, const Data& data = {}, const SimulateOptions& options = {});
+
+/// Runs the model forwards from `fit`, which are draws given `data`, on the same or on new inputs.
+Prediction predict(const Model& model, const Data& data, const Draws& fit,
+                   const PredictOptions& options = {});
+
+/// The log density of each observation given each draw, for cross-validation and model comparison.
+Draws log_likelihood(const Model& model, const Data& data, const Draws& fit);
+
+}  // namespace pushforward
