@@ -25,6 +25,9 @@ struct Support {
   Kind kind = Kind::kReal;
   Tensor lower;
   Tensor upper;
+  /// The bounds of a kReal support hold mass of their own, as under censoring. Such a variable can
+  /// be observed or simulated, but has no density on the line for a sampler to follow.
+  bool atoms = false;
 };
 
 /// A condition on an argument, such as "the scale must be positive".
@@ -48,7 +51,8 @@ struct Distribution {
 };
 
 /// x = link(location + scale * z), with z from `standard`. For a vector, `scale` is a lower
-/// Cholesky factor, and `standard` is the distribution of each element of z.
+/// Cholesky factor, and `standard` is the distribution of each element of z. The support of
+/// `standard` is the real line, or for a scale family such as the half-normal, the positive half.
 struct LocationScale {
   Tensor location;
   Tensor scale;
@@ -56,7 +60,8 @@ struct LocationScale {
   bool exponentiated = false;  ///< The link is exp, not the identity.
 };
 
-/// A kind of distribution, written once as expressions: gradients and vector code follow.
+/// A kind of distribution, written once as expressions: gradients and vector code follow. A method
+/// that cannot be exact for the arguments at hand throws InputError.
 class Family {
  public:
   struct Parameter {
@@ -71,6 +76,9 @@ class Family {
   virtual std::vector<Parameter> parameters() const = 0;
   /// The shape of one draw. Throws InputError if the arguments' shapes disagree.
   virtual Shape event_shape(std::span<const Tensor> arguments) const;
+  /// The rank of a draw whose shape the arguments leave open, as in ordered(normal(0, 1)), else 0.
+  /// Such a draw takes the last axes of the shape that Source::expand is given.
+  virtual std::size_t open_rank() const { return 0; }
 
   virtual Support support(const Distribution& self) const = 0;
   virtual std::vector<Requirement> requirements(const Distribution& self) const = 0;
@@ -82,7 +90,10 @@ class Family {
   /// log P(X <= x), log P(X > x), and the inverse of the CDF. Empty where the family has none.
   virtual Tensor log_cdf(const Distribution& self, const Tensor& x) const;
   virtual Tensor log_ccdf(const Distribution& self, const Tensor& x) const;
-  virtual Tensor quantile(const Distribution& self, const Tensor& probability) const;
+  Tensor quantile(const Distribution& self, const Tensor& probability) const;
+  /// The quantile of p from log p and log(1 - p), which resolve both tails.
+  virtual Tensor quantile_of_logs(const Distribution& self, const Tensor& log_p,
+                                  const Tensor& log_q) const;
 
   virtual std::optional<LocationScale> location_scale(const Distribution& self) const;
 };

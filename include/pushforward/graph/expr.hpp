@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -105,6 +106,8 @@ class Routine {
   virtual std::vector<Expr> pull_back(std::span<const Expr> arguments, const Expr& result,
                                       const Expr& adjoint) const = 0;
   virtual bool differentiable() const { return true; }
+  /// Why the result is NaN at these arguments, in the user's terms; empty if it has nothing to say.
+  virtual std::string explain_failure(Arguments /*arguments*/) const { return {}; }
 };
 Expr call(std::shared_ptr<const Routine> routine, std::vector<Expr> arguments, std::size_t size);
 

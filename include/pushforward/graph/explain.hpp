@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "pushforward/graph/passes.hpp"
+
+namespace pushforward {
+
+/// Why the first Routine under `expression` that fails at a point does so, such as "the ODE is too
+/// stiff ..."; empty if none does. `point` binds the inputs and the noise to constants.
+std::string explain_failure(const Expr& expression, Substitution& point);
+
+}  // namespace pushforward
