@@ -4,9 +4,10 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "pushforward/numerics/archive.hpp"
-#include "pushforward/numerics/lanes.hpp"
+#include "pushforward/numerics/batch.hpp"
 
 namespace pushforward {
 
@@ -40,6 +41,12 @@ class TransportMap {
 };
 
 using MapPointer = std::shared_ptr<const TransportMap>;
+
+/// forward() and inverse() of a whole batch, in place. They return each point's log determinant.
+std::vector<double> map_forward(const TransportMap& map, Batch& points);
+std::vector<double> map_inverse(const TransportMap& map, Batch& points);
+/// Also carries the gradients of log π at those points to the reference space.
+std::vector<double> map_forward(const TransportMap& map, Batch& points, Batch& gradients);
 
 /// Checks what it reads, and throws InputError.
 MapPointer load_map(const Archive& archive);
