@@ -16,3 +16,4 @@
 #include <hwy/highway.h>
 
 #include "numerics/pack-inl.hpp"
+#include "numerics/simd_limit.hpp"

@@ -48,6 +48,8 @@ class Archive {
   static Archive load(const std::string& path, Format format);
 
  private:
+  void append_to(std::string& bytes) const;
+
   using Entry = std::variant<Array, std::uint64_t, std::string, std::vector<Archive>>;
   std::map<std::string, Entry, std::less<>> entries_;
 };
