@@ -4,6 +4,7 @@
 #include "pushforward/transport/affine.hpp"
 #include "pushforward/transport/composed.hpp"
 #include "pushforward/transport/map.hpp"
+#include "pushforward/transport/margins.hpp"
 
 namespace pushforward {
 
@@ -11,6 +12,7 @@ MapPointer load_map(const Archive& archive) {
   const std::string& kind = archive.text("kind");
   if (kind == "affine") return load_affine_map(archive);
   if (kind == "composed") return load_composed_map(archive);
+  if (kind == "margins") return MarginMap::load(archive);
   throw InputError(fmt::format("there is no transport map of the kind '{}'", kind));
 }
 
