@@ -40,7 +40,8 @@ struct Quantity {
 
   std::string name;
   Role role = Role::kRandom;
-  /// Every element, in terms of the sites' placeholders. One that is never defined is NaN.
+  /// Every element, in terms of the sites' placeholders. One that is never defined is the constant
+  /// that the data gives, or else NaN.
   Tensor value;
   /// What the data gives for it, in the same shape, with NaN where an element is missing. For a
   /// kRandom or kDerived quantity these are observations.
@@ -78,6 +79,9 @@ struct Story {
   std::vector<Quantity> quantities;
   std::vector<Site> sites;
   std::vector<Factor> factors;
+  /// Set where the text uses observations ahead of their `~`, or to steer an `if` or a loop, as
+  /// Stan programs do. The density is right, but the story cannot be run forwards.
+  std::optional<ModelError> forward_refusal;
 };
 
 }  // namespace pushforward
