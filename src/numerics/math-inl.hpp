@@ -44,6 +44,13 @@ PUSHFORWARD_GUARDED(sin, Sin, -39000.0, 39000.0)
 PUSHFORWARD_GUARDED(cos, Cos, -39000.0, 39000.0)
 PUSHFORWARD_GUARDED(atan, Atan, -1e300, 1e300)
 
+/// exp(-x) for x >= 0, with no branch: results below 1e-304 are zero.
+HWY_INLINE Pack exp_of_negative(const Pack& x) {
+  Pack fast;
+  PUSHFORWARD_EACH_PART fast.part[p] = hn::Exp(Tag(), hn::Neg(x.part[p]));
+  return select(x <= 700.0, fast, select(is_nan(x), x, 0.0));
+}
+
 HWY_INLINE Pack inv_logit(const Pack& x) {
   const Pack small = exp(-abs(x));
   return select(x < 0.0, small, 1.0) / (1.0 + small);

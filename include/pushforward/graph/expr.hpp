@@ -42,6 +42,7 @@ class Expr {
 
   /// Identity: equal pointers mean the same node.
   const Node* node() const { return node_.get(); }
+  const Node* operator->() const { return node_.get(); }
 
  private:
   friend struct Node;
@@ -73,6 +74,10 @@ struct Primitive {
   void (*evaluate)(const Lanes* const* arguments, Lanes* result, std::size_t count);
   /// The derivative in argument `which`; an empty Expr is zero. Null if all are zero.
   Expr (*partial)(std::size_t which, std::span<const Expr> arguments, const Expr& result);
+  /// Optional: the sum of the results, where that is cheaper than each of them.
+  Lanes (*total)(const Lanes* const* arguments, std::size_t count) = nullptr;
+  /// Optional: a cheaper equal of the function of these arguments, or an empty Expr.
+  Expr (*simplify)(std::span<const Expr> arguments) = nullptr;
 };
 Expr apply(const Primitive& primitive, std::vector<Expr> arguments);
 

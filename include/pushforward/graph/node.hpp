@@ -27,12 +27,14 @@ enum class Op : std::uint8_t {
   kEqual,
   kMultiplyOrZero,
   kSelect,
-  kApply,       ///< Holds a Primitive.
+  kApply,  ///< Holds a Primitive.
+  kBroadcast,
+  kMark,        ///< Holds a number that is its identity, and survives rebuild().
   kSlice,       ///< Holds the first position.
   kGather,      ///< Holds Positions.
   kScatterSum,  ///< Holds Positions.
   kSum,
-  kConcatenate,
+  kConcatenate,  ///< Holds Positions: where each part starts.
   kPick,
   kPlace,             ///< The adjoint of kPick: result[positions[i]] += values[i].
   kLinear,            ///< Holds the matrix.

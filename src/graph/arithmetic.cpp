@@ -1,0 +1,180 @@
+// Element-wise nodes: constant folding, and the simplifications that every pass may rely on.
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "graph/build.hpp"
+#include "graph/kernels.hpp"
+#include "pushforward/numerics/error.hpp"
+
+namespace pushforward {
+namespace {
+
+std::size_t common_size(std::span<const Expr> arguments) {
+  std::size_t size = 1;
+  for (const Expr& argument : arguments) {
+    if (argument.size() == 1) continue;
+    if (size != 1 && size != argument.size()) {
+      throw Error("operands of sizes " + std::to_string(size) + " and " +
+                  std::to_string(argument.size()) + " do not broadcast");
+    }
+    size = argument.size();
+  }
+  return size;
+}
+
+template <class Predicate>
+bool is_constant_with_all(const Expr& a, Predicate predicate) {
+  if (!a.is_constant()) return false;
+  const std::span<const double> values = a.constant().values();
+  return std::all_of(values.begin(), values.end(), predicate);
+}
+
+/// The one element that `a` repeats, or else `a`.
+Expr unbroadcast(const Expr& a) {
+  if (a->op == Op::kBroadcast) return a->arguments[0];
+  const bool uniform =
+      a.size() > 1 && is_constant_with_all(a, [&](double x) { return x == a.constant()[0]; });
+  return uniform ? slice(a, 0, 1) : a;
+}
+
+/// Runs the evaluator's own kernel, with the elements side by side in the lanes.
+Expr fold(Op op, std::span<const Expr> arguments, const Primitive* primitive, std::size_t size) {
+  const std::size_t rows = std::min(blocks_for(size), kTileRows);
+  std::vector<Lanes> memory(rows * (arguments.size() + 1));
+  ArrayInstruction instruction{.opcode = opcode_of(op), .detail = primitive};
+  for (std::uint32_t k = 0; k < arguments.size(); ++k) {
+    instruction.operands[k].offset = (k + 1) * rows;
+  }
+  std::vector<double> result(size);
+  for (std::size_t first = 0; first < size; first += rows * kLanes) {
+    for (std::size_t k = 0; k < arguments.size(); ++k) {
+      const Array& values = arguments[k].constant();
+      Lanes* lanes = &memory[(k + 1) * rows];
+      for (std::size_t i = 0; i < rows * kLanes; ++i) {
+        lanes[i / kLanes][i % kLanes] = values[std::min(first + i, values.size() - 1)];
+      }
+    }
+    execute_rows({&instruction, 1}, {.main = memory.data()}, 0, rows);
+    for (std::size_t i = 0; i < std::min(rows * kLanes, size - first); ++i) {
+      result[first + i] = memory[i / kLanes][i % kLanes];
+    }
+  }
+  return Expr(Array(std::move(result)));
+}
+
+Expr simplify_square(const Expr& a) {
+  if (a->op == Op::kNegate) return square(a->arguments[0]);
+  if (a->op == Op::kSqrt) return a->arguments[0];
+  if (a->op != Op::kDivide) return {};
+  const Expr& numerator = a->arguments[0];
+  const Expr& denominator = a->arguments[1];
+  if (denominator.is_constant() || denominator.size() < a.size()) {
+    return square(numerator * (1.0 / denominator));
+  }
+  return denominator->op == Op::kSqrt ? square(numerator) / square(denominator) : Expr();
+}
+
+Expr simplify_product(const Expr& factor, const Expr& other) {
+  if (as_number(factor) == 1.0) return other;
+  return as_number(factor) == -1.0 ? -other : Expr();
+}
+
+/// A cheaper equal, or an empty Expr.
+Expr simplify(Op op, std::span<const Expr> arguments, const Primitive* primitive) {
+  const Expr& a = arguments.front();
+  const Expr& b = arguments.back();
+  switch (op) {
+    case Op::kAdd:
+      if (as_number(a) == 0.0) return b;
+      if (as_number(b) == 0.0) return a;
+      if (b->op == Op::kNegate) return a - b->arguments[0];
+      return a->op == Op::kNegate ? b - a->arguments[0] : Expr();
+    case Op::kSubtract:
+      if (as_number(a) == 0.0) return -b;
+      if (as_number(b) == 0.0) return a;
+      return b->op == Op::kNegate ? a + b->arguments[0] : Expr();
+    case Op::kMultiply:
+      if (a.node() == b.node()) return square(a);
+      return a.is_constant() ? simplify_product(a, b) : simplify_product(b, a);
+    case Op::kDivide:
+      return simplify_product(b, a);
+    case Op::kNegate:
+      return a->op == Op::kNegate ? a->arguments[0] : Expr();
+    case Op::kSquare:
+      return simplify_square(a);
+    case Op::kMultiplyOrZero: {
+      if (as_number(a) == 0.0) return a;
+      const bool plain = is_constant_with_all(a, [](double x) { return x != 0; }) ||
+                         is_constant_with_all(b, [](double x) { return std::isfinite(x); });
+      return plain ? a * b : Expr();
+    }
+    case Op::kSelect:
+      return as_number(a) ? arguments[*as_number(a) != 0 ? 1 : 2] : Expr();
+    case Op::kApply:
+      return primitive->simplify != nullptr ? primitive->simplify(arguments) : Expr();
+    default:
+      return {};
+  }
+}
+
+/// f(a[i], b[i]) as f(a, b)[i], where a and b are the shorter; else an empty Expr.
+Expr before_gather(Op op, std::vector<Expr> arguments, const Primitive* primitive) {
+  Expr gathered;
+  for (Expr& argument : arguments) {
+    if (argument.size() == 1) continue;
+    if (argument->op != Op::kGather || argument->arguments[0].size() >= argument.size()) return {};
+    if (gathered && (gathered->arguments[0].size() != argument->arguments[0].size() ||
+                     gathered->positions() != argument->positions())) {
+      return {};
+    }
+    gathered = argument;
+    argument = gathered->arguments[0];
+  }
+  return gather(make_elementwise(op, std::move(arguments), primitive), shared_positions(gathered));
+}
+
+}  // namespace
+
+Expr make_elementwise(Op op, std::vector<Expr> arguments, const Primitive* primitive) {
+  const std::size_t full_size = common_size(arguments);
+  if (full_size == 0) return Expr(Array());
+  for (Expr& argument : arguments) argument = unbroadcast(argument);
+  const std::size_t size = common_size(arguments);
+
+  const bool constant =
+      std::all_of(arguments.begin(), arguments.end(), [](auto& a) { return a.is_constant(); });
+  Expr result =
+      constant ? fold(op, arguments, primitive, size) : simplify(op, arguments, primitive);
+  if (!result && size > 1) result = before_gather(op, arguments, primitive);
+  if (!result) {
+    const Node::Detail detail = op == Op::kApply ? Node::Detail(primitive) : Node::Detail();
+    result = make_node(op, size, std::move(arguments), detail);
+  }
+  return broadcast(result, full_size);
+}
+
+Expr operator+(const Expr& a, const Expr& b) { return make_elementwise(Op::kAdd, {a, b}); }
+Expr operator-(const Expr& a, const Expr& b) { return make_elementwise(Op::kSubtract, {a, b}); }
+Expr operator*(const Expr& a, const Expr& b) { return make_elementwise(Op::kMultiply, {a, b}); }
+Expr operator/(const Expr& a, const Expr& b) { return make_elementwise(Op::kDivide, {a, b}); }
+Expr operator-(const Expr& a) { return make_elementwise(Op::kNegate, {a}); }
+Expr square(const Expr& a) { return make_elementwise(Op::kSquare, {a}); }
+Expr sqrt(const Expr& a) { return make_elementwise(Op::kSqrt, {a}); }
+Expr less(const Expr& a, const Expr& b) { return make_elementwise(Op::kLess, {a, b}); }
+Expr less_equal(const Expr& a, const Expr& b) { return make_elementwise(Op::kLessEqual, {a, b}); }
+Expr equal(const Expr& a, const Expr& b) { return make_elementwise(Op::kEqual, {a, b}); }
+
+Expr multiply_or_zero(const Expr& a, const Expr& b) {
+  return make_elementwise(Op::kMultiplyOrZero, {a, b});
+}
+
+Expr select(const Expr& condition, const Expr& a, const Expr& b) {
+  return make_elementwise(Op::kSelect, {condition, a, b});
+}
+
+Expr apply(const Primitive& primitive, std::vector<Expr> arguments) {
+  return make_elementwise(Op::kApply, std::move(arguments), &primitive);
+}
+
+}  // namespace pushforward

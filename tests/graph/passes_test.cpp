@@ -1,0 +1,84 @@
+// Rewrites keep the value, and make the work smaller.
+#include <gmock/gmock.h>
+
+#include "pushforward/graph/functions.hpp"
+#include "support/graph.hpp"
+
+namespace pushforward {
+namespace {
+
+Program program_of(const Expr& output, const Expr& input) { return {{&input, 1}, {&output, 1}}; }
+
+void expect_same_values(const Expr& a, const Expr& b, const Expr& input) {
+  Random random{7};
+  const std::vector<double> point = normal_draws(random, input.size());
+  EXPECT_THAT(evaluate_at(a, input, point),
+              testing::Pointwise(testing::DoubleNear(1e-8), evaluate_at(b, input, point)));
+}
+
+TEST(Substitution, FoldsWhatBecomesConstant) {
+  const Expr x = Expr::input(2);
+  const Expr y = sum(square(x) + 1.0);
+  Substitution substitution;
+  substitution.bind(x, Expr(Array{2, 3}));
+  EXPECT_EQ(substitution(y).constant()[0], 15);
+}
+
+TEST(Mark, HasItsOwnGradientAfterRewriting) {
+  const Expr x = Expr::input(1);
+  const Expr marked = mark(3.0 * x);
+  const Expr objective = optimize_sum(square(marked) + 3.0 * x);
+  const std::vector<Expr> slopes = gradient(objective, std::vector{marked, x});
+  EXPECT_THAT(evaluate_at(concatenate(slopes), x, {2}), testing::ElementsAre(12, 39));
+}
+
+TEST(Reroll, TurnsIndependentStepsIntoArrays) {
+  Random random{1};
+  const Expr x = Expr::input(4);
+  const Tensor weights(slice(x, 1, 3), {3});
+  std::vector<Expr> steps{0.5};
+  for (int t = 0; t < 300; ++t) {
+    const Tensor lags = Array(normal_draws(random, 3));
+    steps.push_back(slice(x, 0, 1) +
+                    tanh(sum(weights * lags) - matmul(lags, weights) * 0.5).flat());
+  }
+  expect_same_values(reroll(steps), concatenate(steps), x);
+  EXPECT_LT(program_of(reroll(steps), x).instruction_count(), 20);
+}
+
+TEST(Reroll, DoesNotComputeARecurrenceTwice) {
+  const Expr x = Expr::input(2);
+  std::vector<Expr> steps;
+  Expr state = 1.0;
+  for (int t = 0; t < 300; ++t) {
+    state = state * (0.1 * slice(x, 0, 1)) + slice(x, 1, 1);
+    steps.push_back(square(state));
+  }
+  expect_same_values(reroll(steps), concatenate(steps), x);
+  EXPECT_LT(program_of(reroll(steps), x).instruction_count(), 310);
+}
+
+TEST(OptimizeSum, CollapsesLinearResidualsToSufficientStatistics) {
+  constexpr std::size_t kRows = 2000;
+  Random random{2};
+  const auto column = [&] { return Expr(Array(normal_draws(random, kRows))); };
+  Positions groups(kRows);
+  for (auto& group : groups) group = 1 + random.below(4);
+  groups[0] = 0;  // Too small a group for its intercept and slope.
+
+  const Expr x = Expr::input(15);
+  const Expr dense = slice(x, 0, 1) + column() * slice(x, 1, 1) +
+                     linear(Array({kRows, 2}, normal_draws(random, 2 * kRows)), slice(x, 2, 2));
+  const Expr grouped = gather(slice(x, 5, 5), groups) - gather(slice(x, 10, 5), groups) * column();
+  const Expr scale = 1.0 + square(slice(x, 4, 1));
+  for (const Expr& mean : {dense, dense + grouped * scale}) {
+    const Expr terms = -0.5 * square((column() - mean) / (2.0 + square(column())) / scale) - scale;
+    const Expr collapsed = optimize_sum(terms);
+    expect_same_values(collapsed, sum(terms), x);
+    expect_same_values(gradient(collapsed, {&x, 1})[0], gradient(terms, {&x, 1})[0], x);
+    EXPECT_LT(program_of(collapsed, x).cost(), kRows / 4);
+  }
+}
+
+}  // namespace
+}  // namespace pushforward
