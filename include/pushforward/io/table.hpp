@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "pushforward/numerics/array.hpp"
+
+namespace pushforward {
+
+/// For each text column by name, what its codes stand for: code k is labels[k - 1].
+using Labels = std::map<std::string, std::vector<std::string>, std::less<>>;
+
+struct TableColumn {
+  std::string name;
+  /// One for each row: numbers, or 1-based codes of text. NaN marks a missing cell.
+  Array values;
+  /// Empty for a column of numbers.
+  std::vector<std::string> labels;
+};
+
+struct Table {
+  std::vector<TableColumn> columns;
+  /// What the user should know, such as which lines were taken for a title.
+  std::vector<std::string> notes;
+
+  std::size_t rows() const { return columns.empty() ? 0 : columns.front().values.size(); }
+};
+
+struct TableOptions {
+  /// The columns to read, or empty for all. Each takes its name and its place from this list, and a
+  /// header may differ from it in case, spaces and underscores. A name that the file lacks is left
+  /// out. The file's other columns may hold anything.
+  std::vector<std::string> columns;
+  /// Columns that are text, whatever they look like, with the codes that they already have. Other
+  /// labels follow those, sorted by their bytes.
+  Labels labels;
+};
+
+/// Reads CSV or TSV as people save it; docs/data.md lists the forms. Throws InputError with the
+/// file, line, column and value for anything that it cannot read for certain.
+Table read_table(const std::string& path, const TableOptions& options = {});
+
+/// Receives a file's text piece by piece.
+using TextSink = std::function<void(std::string_view)>;
+
+/// Writes CSV that read_table reads back exactly, and whose text a spreadsheet keeps as text.
+void write_table(const Table& table, const TextSink& sink);
+
+}  // namespace pushforward
