@@ -58,6 +58,7 @@ struct LocationScale {
   Tensor scale;
   Distribution standard;
   bool exponentiated = false;  ///< The link is exp, not the identity.
+  bool symmetric = false;      ///< z and -z have one distribution.
 };
 
 /// A kind of distribution, written once as expressions: gradients and vector code follow. A method
@@ -111,6 +112,8 @@ struct Source {
 
 /// The names of the built-in families.
 std::vector<std::string> family_names();
+/// Throws InputError for an unknown name, or if none of its forms takes that many arguments.
+std::shared_ptr<const Family> find_family(std::string_view name, std::size_t argument_count);
 /// Throws InputError for an unknown name, or for the wrong number or shapes of arguments.
 Source make_source(std::string_view family, std::vector<Tensor> arguments);
 

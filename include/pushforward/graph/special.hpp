@@ -42,8 +42,9 @@ Tensor gamma_quantile_slope(const Tensor& a, const Tensor& x);
 Tensor log_inc_beta(const Tensor& a, const Tensor& b, const Tensor& x);
 /// The same from logit(x), which resolves both ends. The other tail is (b, a, -log_odds).
 Tensor log_inc_beta_logit(const Tensor& a, const Tensor& b, const Tensor& log_odds);
-/// log P(X <= k) for the successes X in n trials with one Beta(a, b) chance. It takes k steps.
-Tensor log_beta_binomial_cdf(const Tensor& k, const Tensor& n, const Tensor& a, const Tensor& b);
+/// log P(X <= k) - log P(X = k), for a beta-binomial X. It takes k steps.
+Tensor log_beta_binomial_tail_ratio(const Tensor& k, const Tensor& n, const Tensor& a,
+                                    const Tensor& b);
 
 /// log I₀(x) - |x|, for the modified Bessel function I₀.
 Tensor log_scaled_bessel_i0(const Tensor& x);
