@@ -110,7 +110,7 @@ Tensor index(const Tensor& a, std::span<const Tensor> subscripts) {
   const Tensor positions =
       rows.reshape(followed_by(rows.shape(), {1})) * static_cast<double>(width) +
       Tensor(counting(width), {width});
-  return {pick(a.flat(), positions.flat()), std::move(shape), rows.repeats()};
+  return {pick(a.flat(), positions.flat(), a.repeats()), std::move(shape), rows.repeats()};
 }
 
 Tensor stack(std::span<const Tensor> parts) {

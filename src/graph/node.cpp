@@ -81,7 +81,7 @@ Expr rebuild(const Node& node, std::vector<Expr> arguments) {
     case Op::kConcatenate:
       return concatenate(arguments);
     case Op::kPick:
-      return pick(arguments[0], arguments[1]);
+      return pick(arguments[0], arguments[1], std::get<std::size_t>(node.detail));
     case Op::kPlace:
       return place(arguments[0], arguments[1], node.size);
     case Op::kLinear:

@@ -41,6 +41,10 @@ class MatrixProduct final : public Routine {
 
   std::string_view name() const override { return "matrix product"; }
 
+  std::size_t repeats(std::size_t argument) const override {
+    return std::min((argument == 0 ? left_ : right_).repeats, result_.repeats);
+  }
+
   Runner runner() const override {
     return [this](Arguments arguments, std::span<Lanes> result) {
       std::fill(result.begin(), result.end(), Lanes());

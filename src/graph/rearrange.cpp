@@ -170,9 +170,10 @@ Expr concatenate(std::span<const Expr> parts) {
                    std::make_shared<const Positions>(std::move(starts)));
 }
 
-Expr pick(const Expr& table, const Expr& positions) {
+Expr pick(const Expr& table, const Expr& positions, std::size_t repeats) {
   if (auto known = as_positions(positions, table.size())) return gather(table, std::move(*known));
-  if (!positions.is_constant()) return make_node(Op::kPick, positions.size(), {table, positions});
+  if (!positions.is_constant())
+    return make_node(Op::kPick, positions.size(), {table, positions}, repeats);
   // Positions outside the table read a NaN that is put at its end.
   Positions known;
   for (std::size_t i = 0; i < positions.size(); ++i) {

@@ -39,7 +39,9 @@ inline void expect_gradient_matches_differences(const Expr& objective, const Exp
     };
     const double expected =
         (8 * (moved(kStep) - moved(-kStep)) - moved(2 * kStep) + moved(-2 * kStep)) / (12 * kStep);
-    EXPECT_NEAR(slopes[i], expected, 1e-6 * std::max(1.0, std::abs(expected))) << "element " << i;
+    const double rounding = 1e-15 * std::abs(moved(0)) / kStep;
+    EXPECT_NEAR(slopes[i], expected, 1e-6 * std::max(1.0, std::abs(expected)) + rounding)
+        << "element " << i;
   }
 }
 

@@ -91,8 +91,9 @@ Expr scatter_sum(const Expr& a, Positions positions, std::size_t size);
 Expr sum(const Expr& a);
 Expr concatenate(std::span<const Expr> parts);
 /// result[i] = table[positions[i]], for 0-based positions that vary between points. A position
-/// outside the table gives NaN.
-Expr pick(const Expr& table, const Expr& positions);
+/// outside the table gives NaN. With `repeats`, the caller promises that each of that many equal
+/// parts of the positions stays within the matching part of the table.
+Expr pick(const Expr& table, const Expr& positions, std::size_t repeats = 1);
 /// The product of a constant matrix, which is never copied, and a vector.
 Expr linear(const Array& matrix, const Expr& vector);
 
@@ -111,6 +112,9 @@ class Routine {
   virtual std::vector<Expr> pull_back(std::span<const Expr> arguments, const Expr& result,
                                       const Expr& adjoint) const = 0;
   virtual bool differentiable() const { return true; }
+  /// The number of equal parts of an argument that each affect only the matching part of the
+  /// result. It lets discrete variables be summed out row by row.
+  virtual std::size_t repeats(std::size_t /*argument*/) const { return 1; }
   /// Why the result is NaN at these arguments, in the user's terms; empty if it has nothing to say.
   virtual std::string explain_failure(Arguments /*arguments*/) const { return {}; }
 };

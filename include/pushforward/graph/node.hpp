@@ -34,8 +34,8 @@ enum class Op : std::uint8_t {
   kGather,      ///< Holds Positions.
   kScatterSum,  ///< Holds Positions.
   kSum,
-  kConcatenate,  ///< Holds Positions: where each part starts.
-  kPick,
+  kConcatenate,       ///< Holds Positions: where each part starts.
+  kPick,              ///< Holds its repeats.
   kPlace,             ///< The adjoint of kPick: result[positions[i]] += values[i].
   kLinear,            ///< Holds the matrix.
   kLinearTransposed,  ///< Holds the matrix, not transposed.
