@@ -52,7 +52,8 @@ Expr factorise(const Expr& matrices, std::size_t n) {
         "process's covariance, add a small multiple of the identity",
         n, at / n % n + 1);
   };
-  return call({"cholesky", run, pull_back, explain}, {matrices}, matrices.size());
+  return call({"cholesky", run, pull_back, explain, {matrices.size() / (n * n)}}, {matrices},
+              matrices.size());
 }
 
 /// The matrices share the rows, of length n, equally and in order.
@@ -76,7 +77,8 @@ Expr substitute_rows(const Expr& matrices, const Expr& rows, std::size_t n, bool
     const std::vector factors = transposed ? std::vector{x, of_rows} : std::vector{of_rows, x};
     return std::vector{call({"solve_adjoint", run_outer}, factors, arguments[0].size()), of_rows};
   };
-  return call({"solve", run, pull_back}, {matrices, rows}, rows.size());
+  return call({"solve", run, pull_back, {}, {groups, rows.size() / n}}, {matrices, rows},
+              rows.size());
 }
 
 Tensor solve_triangular(const Tensor& lower, const Tensor& b, bool transposed) {

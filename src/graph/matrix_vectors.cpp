@@ -43,7 +43,7 @@ Expr running_sums(const Expr& x, std::size_t n, bool backwards) {
   const auto pull_back = [=](std::span<const Expr>, const Expr&, const Expr& adjoint) {
     return std::vector{running_sums(adjoint, n, !backwards)};
   };
-  return call({"cumulative_sum", run, pull_back}, {x}, x.size());
+  return call({"cumulative_sum", run, pull_back, {}, {x.size() / n}}, {x}, x.size());
 }
 
 /// The flat positions that sort each row of length n.
@@ -62,7 +62,7 @@ Expr sorting_positions(const Expr& x, std::size_t n) {
       }
     }
   };
-  return call({"sort", std::move(run), zero_adjoints}, {x}, x.size());
+  return call({"sort", std::move(run), zero_adjoints, {}, {x.size() / n}}, {x}, x.size());
 }
 
 }  // namespace

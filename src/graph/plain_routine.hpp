@@ -21,6 +21,8 @@ struct RoutineParts {
                                   const Expr& adjoint)>
       pull_back;
   std::function<std::string(Routine::Arguments arguments)> explain_failure;
+  /// Routine::repeats of each argument. Left out, it is 1.
+  std::vector<std::size_t> repeats;
 };
 
 inline Expr call(RoutineParts parts, std::vector<Expr> arguments, std::size_t size) {
@@ -37,6 +39,9 @@ inline Expr call(RoutineParts parts, std::vector<Expr> arguments, std::size_t si
     }
     std::string explain_failure(Arguments inputs) const override {
       return parts_.explain_failure ? parts_.explain_failure(inputs) : std::string();
+    }
+    std::size_t repeats(std::size_t argument) const override {
+      return parts_.repeats.empty() ? 1 : parts_.repeats[argument];
     }
 
    private:
