@@ -5,10 +5,10 @@
 #include <array>
 #include <cmath>
 #include <functional>
-#include <numbers>
 #include <queue>
-#include <tuple>
+#include <utility>
 
+#include "numerics/normal.hpp"
 #include "transport/margin_sample.hpp"
 
 namespace pushforward {
@@ -37,8 +37,6 @@ struct DetailBin {
   }
 };
 
-double normal_probability(double y) { return 0.5 * std::erfc(-y / std::numbers::sqrt2); }
-
 /// One bin for each gap between neighbours, which holds half the weight of both.
 std::vector<DetailBin> gap_bins(const MonotoneSpline& smooth, std::span<const WeightedValue> sample,
                                 bool with_held_out) {
@@ -47,7 +45,7 @@ std::vector<DetailBin> gap_bins(const MonotoneSpline& smooth, std::span<const We
   double mass = 0.5;
   for (const WeightedValue& each : sample) {
     if (each.held_out && !with_held_out) continue;
-    const double u = normal_probability(smooth.at(each.value).y);
+    const double u = normal_cdf(smooth.at(each.value).y);
     mass += each.weight / 2;
     if (u - from > kDetailResolution && 1 - u > kDetailResolution) {
       bins.push_back({from, u - from, mass});
@@ -133,14 +131,14 @@ MonotoneSpline compose_margin(const MonotoneSpline& smooth, const MonotoneSpline
   std::vector<MonotoneSpline::Point> places;
   for (std::size_t k = 0; k < smooth.size(); ++k) places.push_back(smooth.knot(k));
   for (std::size_t k = 1; k + 1 < cdf.size(); ++k) {
-    places.push_back(smooth.inverse(normal_score(cdf.knot(k).x)));
+    places.push_back(smooth.inverse(normal_quantile(cdf.knot(k).x)));
   }
   std::sort(places.begin(), places.end(), [](const auto& a, const auto& b) { return a.x < b.x; });
   std::vector<MonotoneSpline::Point> knots;
   for (const MonotoneSpline::Point& place : places) {
-    const MonotoneSpline::Point u = cdf.at(normal_probability(place.y));
+    const MonotoneSpline::Point u = cdf.at(normal_cdf(place.y));
     if (!(u.y > 0 && u.y < 1)) continue;
-    const double y = normal_score(u.y);
+    const double y = normal_quantile(u.y);
     if (!knots.empty() && !(place.x > knots.back().x && y > knots.back().y)) continue;
     knots.push_back(
         {place.x, y, place.slope * u.slope * std::exp((y * y - place.y * place.y) / 2)});
@@ -170,7 +168,7 @@ MonotoneSpline add_detail(const MonotoneSpline& smooth, std::span<const Weighted
     double squares = 0;
     for (const WeightedValue& each : sample) {
       if (!each.held_out) continue;
-      const double u = normal_probability(smooth.at(each.value).y);
+      const double u = normal_cdf(smooth.at(each.value).y);
       const double term = each.weight * std::log(cdf.at(u).slope);
       gain += term;
       squares += term * term;

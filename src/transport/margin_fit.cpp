@@ -1,11 +1,10 @@
 #include <algorithm>
 #include <array>
-#include <boost/math/special_functions/erf.hpp>
 #include <cmath>
-#include <numbers>
 #include <optional>
 #include <utility>
 
+#include "numerics/normal.hpp"
 #include "pushforward/numerics/random.hpp"
 #include "pushforward/numerics/threads.hpp"
 #include "pushforward/transport/margins.hpp"
@@ -107,8 +106,8 @@ void set_knot_slopes(std::span<MonotoneSpline::Point> knots) {
 /// Knots at the extremes, and `inner` more that are evenly spaced in normal scores.
 std::optional<MonotoneSpline> quantile_spline(const EmpiricalQuantiles& quantile,
                                               std::size_t inner) {
-  const double extreme = -normal_score(0.6 / (quantile.size() + 0.2));  // Blom's position.
-  const double reach = std::min(-normal_score(kPointsPerKnot / quantile.size()),
+  const double extreme = -normal_quantile(0.6 / (quantile.size() + 0.2));  // Blom's position.
+  const double reach = std::min(-normal_quantile(kPointsPerKnot / quantile.size()),
                                 extreme * static_cast<double>(inner - 1) / (inner + 1.0));
   const double resolution = kKnotResolution * (quantile(0.75) - quantile(0.25));
   std::vector<MonotoneSpline::Point> knots;
@@ -118,7 +117,7 @@ std::optional<MonotoneSpline> quantile_spline(const EmpiricalQuantiles& quantile
   add(quantile(0), -extreme);
   for (std::size_t k = 0; k < inner; ++k) {
     const double y = inner == 1 ? 0 : reach * (2.0 * k / static_cast<double>(inner - 1) - 1);
-    add(quantile(0.5 * std::erfc(-y / std::numbers::sqrt2)), y);
+    add(quantile(normal_cdf(y)), y);
   }
   add(quantile(1), extreme);
   if (knots.size() < 3) return std::nullopt;
@@ -156,8 +155,6 @@ double margin_log_density(const MonotoneSpline& spline, double x) {
   const MonotoneSpline::Point image = spline.at(x);
   return std::log(image.slope) - 0.5 * image.y * image.y;
 }
-
-double normal_score(double p) { return -std::numbers::sqrt2 * boost::math::erfc_inv(2 * p); }
 
 std::shared_ptr<const MarginMap> fit_margins(const Batch& points, std::span<const double> weights,
                                              const MarginOptions& options) {

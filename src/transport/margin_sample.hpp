@@ -21,9 +21,6 @@ struct WeightedValue {
 /// constant.
 double margin_log_density(const MonotoneSpline& spline, double x);
 
-/// The x that a standard normal exceeds with probability 1 - p.
-double normal_score(double p);
-
 /// `smooth`, corrected for the heaps, gaps and edges of the sample if held-out values confirm any.
 MonotoneSpline add_detail(const MonotoneSpline& smooth, std::span<const WeightedValue> sample);
 

@@ -1,34 +1,17 @@
 #pragma once
 
-#include <cstddef>
 #include <functional>
 #include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "pushforward/numerics/array.hpp"
+#include "pushforward/target/table.hpp"
 
 namespace pushforward {
 
 /// For each text column by name, what its codes stand for: code k is labels[k - 1].
 using Labels = std::map<std::string, std::vector<std::string>, std::less<>>;
-
-struct TableColumn {
-  std::string name;
-  /// One for each row: numbers, or 1-based codes of text. NaN marks a missing cell.
-  Array values;
-  /// Empty for a column of numbers.
-  std::vector<std::string> labels;
-};
-
-struct Table {
-  std::vector<TableColumn> columns;
-  /// What the user should know, such as which lines were taken for a title.
-  std::vector<std::string> notes;
-
-  std::size_t rows() const { return columns.empty() ? 0 : columns.front().values.size(); }
-};
 
 struct TableOptions {
   /// The columns to read, or empty for all. Each takes its name and its place from this list, and a
