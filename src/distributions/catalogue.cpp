@@ -5,6 +5,7 @@
 #include <array>
 
 #include "distributions/definition.hpp"
+#include "numerics/text.hpp"
 #include "pushforward/graph/node.hpp"
 #include "pushforward/numerics/error.hpp"
 
@@ -69,9 +70,11 @@ std::shared_ptr<const formulas::DefinedFamily> find_form(std::string_view name,
     if (family->definition().parameters.size() == arguments) return family;
     forms += (forms.empty() ? "" : " or ") + signature(family->definition());
   }
-  if (forms.empty()) throw InputError(fmt::format("there is no distribution named {}", name));
-  throw InputError(fmt::format("expected {}, but got {} argument{}", forms, arguments,
-                               arguments == 1 ? "" : "s"));
+  if (forms.empty()) {
+    throw InputError("there is no distribution named " + in_quotes(name) +
+                     did_you_mean(name, family_names()));
+  }
+  throw InputError("expected " + forms + ", but got " + counted(arguments, "argument"));
 }
 
 }  // namespace

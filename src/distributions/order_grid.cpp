@@ -13,7 +13,7 @@ namespace {
 
 /// A cell is split while neighbours share it with a greater probability. The error of the
 /// normaliser is of this order.
-constexpr double kSharedLimit = 1e-5;
+constexpr double kSharedLimit = 4e-5;
 /// Longer runs of elements in one cell are then negligible.
 constexpr std::size_t kLongestRun = 4;
 
@@ -39,7 +39,15 @@ OrderGrid::OrderGrid(const Distribution& elements)
   do {
     measure_new_cells(elements);
     accumulate();
-  } while (++round < kMaxRounds && split_shared_cells());
+  } while (++round < kMaxRounds && split_cells(kSharedLimit));
+
+  // The error goes as the square of the cells' widths, so halving them all reveals it.
+  const double coarse = estimate_log_probability();
+  split_cells(0);
+  measure_new_cells(elements);
+  accumulate();
+  const double fine = estimate_log_probability();
+  log_probability_ = std::isfinite(fine) ? fine + (fine - coarse) / 3 : fine;
 }
 
 void OrderGrid::measure_new_cells(const Distribution& elements) {
@@ -50,6 +58,7 @@ void OrderGrid::measure_new_cells(const Distribution& elements) {
     lower.insert(lower.end(), size_, cell.lower);
     upper.insert(upper.end(), size_, cell.upper);
   }
+  if (lower.empty()) return;
   Source source{elements.family};
   for (const Tensor& argument : elements.arguments)
     source.arguments.emplace_back(argument.flat(), Shape{argument.repeats()});
@@ -80,7 +89,7 @@ void OrderGrid::accumulate() {
   }
 }
 
-bool OrderGrid::split_shared_cells() {
+bool OrderGrid::split_cells(double shared_limit) {
   const double total = cells_.back().log_reach.back();
   // log P(Xₖ, Xₖ₊₁, ... are in cells that do not decrease, from the current one at least).
   std::vector<double> onward(size_ + 1, -kInfinity);
@@ -96,7 +105,7 @@ bool OrderGrid::split_shared_cells() {
             std::exp((k > 1 ? cell->log_reach[k - 2] : 0) + cell->log_mass[k - 1] + here - total);
     }
     const double middle = middle_double(cell->lower, cell->upper);
-    if (shared > kSharedLimit && middle > cell->lower && middle < cell->upper) {
+    if (shared > shared_limit && middle > cell->lower && middle < cell->upper) {
       finer.insert(finer.end(), {{middle, cell->upper}, {cell->lower, middle}});
     } else {
       finer.push_back(std::move(*cell));
@@ -108,7 +117,7 @@ bool OrderGrid::split_shared_cells() {
   return changed;
 }
 
-double OrderGrid::log_probability() const {
+double OrderGrid::estimate_log_probability() const {
   // ordered[k] is log P(the first k elements are in order, in the cells so far). Within a cell
   // their densities are nearly proportional, so r of them are in order with probability 1 / r!.
   std::vector<double> ordered(size_ + 1, -kInfinity);

@@ -17,7 +17,7 @@ class OrderGrid {
   explicit OrderGrid(const Distribution& elements);
 
   /// log P(X₁ < X₂ < ...), to about 1e-5.
-  double log_probability() const;
+  double log_probability() const { return log_probability_; }
 
   /// Draws the cells of the elements, given that these do not decrease, and writes their edges in
   /// one lane. Draws from within them are exact draws of the ordered vector, when they are in
@@ -37,10 +37,13 @@ class OrderGrid {
 
   void measure_new_cells(const Distribution& elements);
   void accumulate();
-  bool split_shared_cells();
+  /// Splits each cell that neighbours share with a greater probability. False if there is none.
+  bool split_cells(double shared_limit);
+  double estimate_log_probability() const;
 
   std::size_t size_;
   std::vector<Cell> cells_;
+  double log_probability_ = 0;
 };
 
 }  // namespace pushforward::formulas

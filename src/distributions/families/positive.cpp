@@ -44,7 +44,8 @@ Definition inv_gamma_family() {
           .support = half_line,
           .log_density =
               [](In x, In a, In scale) {
-                return a * log(scale) - lgamma(a) - (a + 1) * log(x) - scale / x;
+                return select(equal(x, 0), -kInfinity,
+                              a * log(scale) - lgamma(a) - (a + 1) * log(x) - scale / x);
               },
           .log_cdf = [](In x, In a, In scale) { return log_gamma_q(a, scale / x); },
           .log_ccdf = [](In x, In a, In scale) { return log_gamma_p(a, scale / x); },

@@ -140,21 +140,23 @@ Definition exponentiated(const Definition& base, std::string name) {
   const auto at_log = [](const Formula<Tensor>& f) {
     return [=](const Tensors& x) { return f({log(x[0])}, std::span(x).subspan(1)); };
   };
-  return {
-      .name = std::move(name),
-      .parameters = base.parameters,
-      .support = [] { return Support{.lower = 0}; },
-      .log_density = [f = at_log(base.log_density)](const Tensors& x) { return f(x) - log(x[0]); },
-      .log_cdf = at_log(base.log_cdf),
-      .log_ccdf = at_log(base.log_ccdf),
-      .quantile = [f = base.quantile](const Tensors& x) { return exp(f({}, x)); },
-      .draw = [f = base.draw](const Tensors& x) { return exp(f({}, x)); },
-      .standardised =
-          [f = base.standardised](const Tensors& x) {
-            Standardised form = f({}, x);
-            form.exponentiated = true;
-            return form;
-          }};
+  return {.name = std::move(name),
+          .parameters = base.parameters,
+          .support = [] { return Support{.lower = 0}; },
+          .log_density =
+              [f = at_log(base.log_density)](const Tensors& x) {
+                return select(equal(x[0], 0), -kInfinity, f(x) - log(x[0]));
+              },
+          .log_cdf = at_log(base.log_cdf),
+          .log_ccdf = at_log(base.log_ccdf),
+          .quantile = [f = base.quantile](const Tensors& x) { return exp(f({}, x)); },
+          .draw = [f = base.draw](const Tensors& x) { return exp(f({}, x)); },
+          .standardised =
+              [f = base.standardised](const Tensors& x) {
+                Standardised form = f({}, x);
+                form.exponentiated = true;
+                return form;
+              }};
 }
 
 Definition skew_normal_family() {

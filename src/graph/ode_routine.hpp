@@ -1,0 +1,22 @@
+#pragma once
+
+#include "graph/ode_solver.hpp"
+
+namespace pushforward {
+
+/// dz/dt = slope, in terms of three inputs.
+struct OdeSystem {
+  Expr time;
+  Expr state;
+  Expr parameters;
+  Expr slope;
+  dormand_prince::Layout layout;
+  OdeOptions options;
+  /// Whether the start or the times need a gradient.
+  bool moving_times = false;
+};
+
+/// The solutions of the problems that follow one another in `inputs`.
+Expr solve_system(const OdeSystem& system, const Expr& inputs);
+
+}  // namespace pushforward
