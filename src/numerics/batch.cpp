@@ -1,5 +1,7 @@
 #include "pushforward/numerics/batch.hpp"
 
+#include <algorithm>
+
 namespace pushforward {
 
 Batch::Batch(const Matrix& rows) : Batch(rows.rows(), rows.columns()) {
@@ -30,6 +32,11 @@ void Batch::append(const Batch& other) {
   const std::size_t added = other.size();
   if (first == 0) dimension_ = other.dimension();
   resize(first + added);
+  if (first % kLanes == 0) {
+    std::copy_n(other.lanes_.begin(), blocks_for(added) * dimension_,
+                lanes_.begin() + first / kLanes * dimension_);
+    return;
+  }
   for (std::size_t i = 0; i < added; ++i) copy_point(first + i, other, i);
 }
 

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "numerics/lane_algebra.hpp"
+#include "numerics/stored.hpp"
 #include "pushforward/numerics/error.hpp"
 
 namespace pushforward {
@@ -25,19 +26,6 @@ void require_finite_entries(std::span<const double> values) {
 double log_of_scale(double scale) {
   require_of_affine(scale > 0 && std::isnormal(scale), "positive, finite scales");
   return std::log(scale);
-}
-
-Array as_matrix_entry(const Matrix& matrix) {
-  const auto values = matrix.values();
-  return {{matrix.rows(), matrix.columns()}, std::vector<double>(values.begin(), values.end())};
-}
-
-Matrix read_matrix_entry(const Archive& archive, std::string_view name) {
-  const Array& array = archive.array(name);
-  require_of_affine(array.shape().size() == 2, fmt::format("a matrix as its {}", name));
-  Matrix matrix(array.shape()[0], array.shape()[1]);
-  std::copy(array.values().begin(), array.values().end(), matrix.values().begin());
-  return matrix;
 }
 
 // x = location + A r, for the A that a subclass applies.
@@ -160,7 +148,7 @@ class LowRankMap final : public AffineMap {
 
   void save_matrix(Archive& archive) const override {
     archive.put("scales", scales_);
-    archive.put("directions", as_matrix_entry(directions_));
+    archive.put("directions", to_array(directions_));
     archive.put("stretches", stretches_);
   }
 
@@ -206,9 +194,7 @@ class DenseMap final : public AffineMap {
     lane_algebra::solve_lower(lower_, x);
   }
 
-  void save_matrix(Archive& archive) const override {
-    archive.put("cholesky", as_matrix_entry(lower_));
-  }
+  void save_matrix(Archive& archive) const override { archive.put("cholesky", to_array(lower_)); }
 
   Matrix lower_;
 };
@@ -235,14 +221,11 @@ MapPointer dense_map(std::vector<double> location, Matrix cholesky) {
 }
 
 MapPointer load_affine_map(const Archive& archive) {
-  const auto read = [&](std::string_view name) {
-    return archive.numbers(name, archive.array(name).size());
-  };
   if (archive.contains("cholesky")) {
-    return dense_map(read("location"), read_matrix_entry(archive, "cholesky"));
+    return dense_map(read_vector(archive, "location"), read_matrix(archive, "cholesky"));
   }
-  return low_rank_map(read("location"), read("scales"), read_matrix_entry(archive, "directions"),
-                      read("stretches"));
+  return low_rank_map(read_vector(archive, "location"), read_vector(archive, "scales"),
+                      read_matrix(archive, "directions"), read_vector(archive, "stretches"));
 }
 
 }  // namespace pushforward

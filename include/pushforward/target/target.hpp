@@ -24,6 +24,9 @@ struct Structure {
   bool has_prior = false;
   /// A user's function: evaluations are the cost, and come from one thread, in whole batches.
   bool black_box = false;
+  /// Roughly the arithmetic operations in one gradient, or 0 if that is unknown. It tells an
+  /// algorithm how much of its own work an evaluation is worth.
+  double cost = 0;
   /// Coordinates that others' priors depend on, in the model's order: what a triangular map
   /// should try first as parents.
   std::vector<std::size_t> hyperparameters;
