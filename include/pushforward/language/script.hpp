@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <functional>
 #include <memory>
 #include <string>
@@ -22,18 +23,35 @@ struct BindOptions {
   std::function<Source(const std::string& path)> load_density;
   /// False runs every loop step by step. The model is the same, and slower: it is for tests.
   bool vectorize = true;
+  /// The most elements in an array, counting all the steps of a loop that run at once. Data with
+  /// more elements than this raises the limit to twice their number.
+  std::size_t max_elements = 100'000'000;
+  /// The most statements that are run. A loop whose steps run at once counts its body once.
+  std::size_t max_statements = 2'000'000;
+};
+
+/// The text indexes `axis` of `variable` by a listed name, as in alpha[county] or alpha[county[i]].
+struct IndexUse {
+  std::string variable;
+  std::size_t axis = 0;
+  std::string index;
+
+  bool operator==(const IndexUse&) const = default;
 };
 
 /// A model's text, parsed once, to be bound to any data. Immutable, and cheap to copy.
 /// docs/language.md defines the language.
 class Script {
  public:
-  /// `file` names the text in messages. Throws ModelError at the first mistake of syntax.
+  /// `file` names the text in messages. Throws ModelError for a mistake that needs no data to see.
   explicit Script(std::string text, std::string file = "<model>");
 
   const SourceText& source() const;
-  /// The names that it reads from the data: those listed under `data`, then the `param`s.
+  /// The names that it reads from the data: those listed under `data`, and the `param`s.
   std::vector<std::string> data_names() const;
+
+  /// Each use once. They tell which labels of a table's column belong to which axis.
+  const std::vector<IndexUse>& index_uses() const;
 
   /// Runs the statements on the data, whose other names are ignored. Throws ModelError for every
   /// mistake that shows without drawing a value.
