@@ -2,10 +2,12 @@
 
 #include <functional>
 #include <map>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "pushforward/io/text_sink.hpp"
 #include "pushforward/target/table.hpp"
 
 namespace pushforward {
@@ -27,10 +29,11 @@ struct TableOptions {
 /// file, line, column and value for anything that it cannot read for certain.
 Table read_table(const std::string& path, const TableOptions& options = {});
 
-/// Receives a file's text piece by piece.
-using TextSink = std::function<void(std::string_view)>;
+/// One column from cells in memory, such as a data frame's, under the same rules.
+TableColumn read_cells(const std::string& name, std::span<const std::string> cells,
+                       const TableOptions& options = {});
 
-/// Writes CSV that read_table reads back exactly, and whose text a spreadsheet keeps as text.
+/// Writes CSV that read_table reads back, and whose text a spreadsheet keeps as text.
 void write_table(const Table& table, const TextSink& sink);
 
 }  // namespace pushforward

@@ -20,6 +20,8 @@ struct Table {
   std::vector<TableColumn> columns;
   /// What the user should know, such as which lines were taken for a title.
   std::vector<std::string> notes;
+  /// The headers of the file's other columns.
+  std::vector<std::string> unread;
 
   std::size_t rows() const { return columns.empty() ? 0 : columns.front().values.size(); }
 };

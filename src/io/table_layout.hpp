@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "io/csv.hpp"
+
+namespace pushforward {
+
+/// How a table is laid out in its file.
+struct TableLayout {
+  char separator = ',';
+  std::size_t header_line = 0;
+  /// One for each cell of a row, up to the last named one. A column without a name has "".
+  std::vector<std::string> names;
+  /// The first column is a row index, as pandas and R write it.
+  bool has_index = false;
+  std::vector<std::string> notes;
+};
+
+/// Finds the separator and the header from the first lines, and leaves `lines` at the first row.
+/// Throws InputError if there is no header.
+TableLayout find_layout(LineReader& lines);
+
+/// For each of `names`, the one of `wanted` that it stands for, or "". An exact match comes first;
+/// otherwise case and punctuation are ignored. Throws InputError if that is ambiguous.
+std::vector<std::string> match_columns(const TableLayout& layout,
+                                       const std::vector<std::string>& wanted,
+                                       const LineReader& lines);
+
+}  // namespace pushforward
