@@ -1,0 +1,15 @@
+data {
+  int N;
+  vector[N] kid_score, mom_hs, mom_iq;
+}
+transformed data {
+  matrix[N, 3] X = append_col(append_col(mom_hs, mom_iq), mom_hs .* mom_iq);
+}
+parameters {
+  vector[4] beta;
+  real<lower=0> sigma;
+}
+model {
+  sigma ~ cauchy(0, 2.5);
+  kid_score ~ normal_id_glm(X, beta[1], beta[2:4], sigma);
+}

@@ -1,0 +1,169 @@
+"""Each sampler as two steps: build, which is not charged for, and run, which is."""
+
+import json
+import os
+import resource
+import shutil
+import subprocess
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from problems import BENCHMARKS, Problem
+
+CHAINS = 4
+LENGTH = 1000
+WORK = BENCHMARKS.parent / "build" / "samplers"
+
+
+@dataclass
+class Run:
+    draws: dict[str, np.ndarray]
+    """Arrays of shape (chain, draw, ...)."""
+    cpu: float
+    gradients: int
+    """Warm-up included."""
+
+
+Runner = Callable[[int], Run]
+
+
+def timed(job: Callable[[], Any]) -> tuple[Any, float]:
+    """The result, and the CPU time of this process and its children."""
+
+    def used() -> float:
+        children = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return time.process_time() + children.ru_utime + children.ru_stime
+
+    start = used()
+    return job(), used() - start
+
+
+def by_chain(draws: np.ndarray) -> np.ndarray:
+    """Splits the first axis into chains, and drops their warm-up."""
+    return draws.reshape(CHAINS, 2 * LENGTH, *draws.shape[1:])[:, LENGTH:]
+
+
+def ours(problem: Problem, **options: Any) -> Runner:
+    """Parsing, lowering and diagnostics are all charged."""
+    import pushforward as pf
+
+    def run(seed: int) -> Run:
+        fit, cpu = timed(
+            lambda: pf.sample(
+                pf.Model.load(problem.model), problem.data, seed=seed, threads=1, **options
+            )
+        )
+        return Run({name: fit[name] for name in problem.variables}, cpu, fit.evaluations)
+
+    return run
+
+
+def stanli(problem: Problem, fast: bool, metric: str) -> Runner:
+    import stanli
+
+    model = stanli.Model(stan_file=str(problem.stan), data=problem.data, fast_math=fast)
+    options = {"parallel_chains": 1, "refresh": 0, "save_warmup": True, "metric": metric}
+
+    def run(seed: int) -> Run:
+        fit, cpu = timed(lambda: model.sample(chains=CHAINS, seed=seed, **options))
+        draws = {name: by_chain(fit[name]) for name in problem.variables}
+        return Run(draws, cpu, int(fit["n_leapfrog__"].sum()))
+
+    return run
+
+
+def nutpie(problem: Problem, adaptation: str) -> Runner:
+    """On stanli's fast gradients, which it offers through BridgeStan's interface."""
+    import nutpie
+    import stanli
+
+    code = problem.stan.read_text()
+    library = nutpie._lib.StanLibrary(str(stanli._runtime_lib_path()))
+    program = {"build_id": stanli.build_id(), "mir": stanli.stan_to_mir(code, fast_math=True)}
+    model = nutpie.compile_stan.CompiledStanModel(
+        code=code, library=library, dims={}, _coords={}, model=None, data=None
+    ).with_data(__stanli=program | {"name": problem.name}, **problem.data)
+    options = {"draws": LENGTH, "tune": LENGTH, "chains": CHAINS, "cores": 1, "progress_bar": False}
+
+    def run(seed: int) -> Run:
+        fit, cpu = timed(lambda: nutpie.sample(model, seed=seed, adaptation=adaptation, **options))
+        steps = fit.sample_stats.n_steps.sum() + fit.warmup_sample_stats.n_steps.sum()
+        return Run({name: fit.posterior[name].values for name in problem.variables}, cpu, int(steps))
+
+    return run
+
+
+def cmdstan(problem: Problem, metric: str) -> Runner:
+    import pandas as pd
+
+    executable = WORK / problem.stan.stem
+    if not executable.exists():
+        shutil.copy(problem.stan, WORK)
+        flags = ["O=3", "CXXFLAGS_OPTIM=-march=native", "STAN_NO_RANGE_CHECKS=1", "STANCFLAGS=--O1"]
+        subprocess.run(["make", "-sC", os.environ["CMDSTAN"], *flags, executable], check=True)
+    data = WORK / f"{problem.name}.json"
+    data.write_text(json.dumps(problem.data, default=np.ndarray.tolist))
+
+    def run(seed: int) -> Run:
+        output = WORK / "chain.csv"
+        cpu, chains = 0.0, []
+        for chain in range(1, CHAINS + 1):
+            command = f"sample save_warmup=1 algorithm=hmc metric={metric} id={chain}".split()
+            command += ["random", f"seed={seed}", "data", f"file={data}", "output", f"file={output}"]
+            job = partial(subprocess.run, [executable, *command], check=True, capture_output=True)
+            cpu += timed(job)[1]
+            chains.append(pd.read_csv(output, comment="#"))
+        table = pd.concat(chains)
+        draws = {n: by_chain(table.filter(regex=rf"^{n}(\.|$)").to_numpy()) for n in problem.variables}
+        return Run(draws, cpu, int(table["n_leapfrog__"].sum()))
+
+    return run
+
+
+def numpyro(problem: Problem, dense: bool) -> Runner:
+    """Each chain is one compiled scan, so that no compilation and no Python is charged."""
+    import jax
+
+    jax.config.update("jax_enable_x64", True)
+    import numpyro_models
+    from numpyro.infer.hmc import hmc
+    from numpyro.infer.util import initialize_model
+
+    model = partial(getattr(numpyro_models, problem.stan.stem), **problem.data)
+
+    def chain(key: jax.Array) -> tuple[dict[str, jax.Array], jax.Array]:
+        start, potential, constrain, _ = initialize_model(key, model)
+        initialize, step = hmc(potential, algo="NUTS")
+        first = initialize(start, LENGTH, dense_mass=dense, rng_key=key)
+        _, (points, steps) = jax.lax.scan(
+            lambda state, _: ((new := step(state)), (new.z, new.num_steps)), first, length=2 * LENGTH
+        )
+        return jax.vmap(constrain)(points), steps
+
+    compiled = jax.jit(chain).lower(jax.random.key(0)).compile()
+
+    def run(seed: int) -> Run:
+        keys = list(jax.random.split(jax.random.key(seed), CHAINS))
+        chains, cpu = timed(lambda: [jax.block_until_ready(compiled(key)) for key in keys])
+        draws = {n: by_chain(np.concatenate([c[n] for c, _ in chains])) for n in problem.variables}
+        return Run(draws, cpu, sum(int(steps.sum()) for _, steps in chains))
+
+    return run
+
+
+# Those that are usually fastest come first: each one sets the time limit for the next.
+PEERS: dict[str, Callable[[Problem], Runner]] = {
+    "nutpie": partial(nutpie, adaptation="diag"),
+    "nutpie low-rank": partial(nutpie, adaptation="low_rank"),
+    "stanli fast": partial(stanli, fast=True, metric="diag_e"),
+    "stanli fast dense": partial(stanli, fast=True, metric="dense_e"),
+    "stanli": partial(stanli, fast=False, metric="diag_e"),
+    "CmdStan": partial(cmdstan, metric="diag_e"),
+    "CmdStan dense": partial(cmdstan, metric="dense_e"),
+    "NumPyro": partial(numpyro, dense=False),
+    "NumPyro dense": partial(numpyro, dense=True),
+}
