@@ -63,7 +63,46 @@ Expr fold(Op op, std::span<const Expr> arguments, const Primitive* primitive, st
   return Expr(Array(std::move(result)));
 }
 
+/// An array and one number, as the two operands of an operation in either order.
+struct WithNumber {
+  Expr array;
+  Expr number;
+};
+
+std::optional<WithNumber> with_number(const Expr& a, const Expr& b) {
+  if (a.size() == b.size()) return std::nullopt;
+  return a.size() == 1 ? WithNumber{b, a} : WithNumber{a, b};
+}
+
+std::optional<WithNumber> as_operation_with_number(const Expr& a, Op op) {
+  return a->op == op ? with_number(a->arguments[0], a->arguments[1]) : std::nullopt;
+}
+
+bool is_scaled_square(const Expr& a) {
+  const auto product = as_operation_with_number(a, Op::kMultiply);
+  return product && product->array->op == Op::kSquare;
+}
+
+/// Keeps a Gaussian's exponent in the form square * number + number, which is one instruction.
+/// Other sums and products are never regrouped, since that could lose digits.
+Expr regroup_numbers(Op op, const Expr& a, const Expr& b) {
+  const auto outer = with_number(a, b);
+  if (!outer) return {};
+  const auto& [array, number] = *outer;
+  if (op == Op::kMultiply) {
+    const auto inner = as_operation_with_number(array, op);
+    return is_scaled_square(array) ? inner->array * (inner->number * number) : Expr();
+  }
+  const auto inner = as_operation_with_number(array, Op::kAdd);
+  const bool shifted = inner && is_scaled_square(inner->array);
+  if (op == Op::kAdd) return shifted ? inner->array + (inner->number + number) : Expr();
+  return b.size() == 1 && (shifted || is_scaled_square(a)) ? a + -b : Expr();
+}
+
 Expr simplify_square(const Expr& a) {
+  if (const auto product = as_operation_with_number(a, Op::kMultiply)) {
+    return square(product->array) * square(product->number);
+  }
   if (a->op == Op::kNegate) return square(a->arguments[0]);
   if (a->op == Op::kSqrt) return a->arguments[0];
   if (a->op != Op::kDivide) return {};
@@ -84,10 +123,14 @@ Expr simplify_product(const Expr& factor, const Expr& other) {
 Expr simplify(Op op, std::span<const Expr> arguments, const Primitive* primitive) {
   const Expr& a = arguments.front();
   const Expr& b = arguments.back();
+  if (op == Op::kAdd || op == Op::kSubtract || op == Op::kMultiply) {
+    if (Expr regrouped = regroup_numbers(op, a, b)) return regrouped;
+  }
   switch (op) {
     case Op::kAdd:
       if (as_number(a) == 0.0) return b;
       if (as_number(b) == 0.0) return a;
+      if (a.size() != b.size()) return {};
       if (b->op == Op::kNegate) return a - b->arguments[0];
       return a->op == Op::kNegate ? b - a->arguments[0] : Expr();
     case Op::kSubtract:

@@ -166,12 +166,6 @@ Expr collapse(const LinearForm& form, std::size_t rows) {
 }  // namespace
 
 Expr sum_of_squares(const Expr& residuals) {
-  if (residuals.size() > 1 && residuals->op == Op::kMultiply) {
-    for (std::size_t k = 0; k < 2; ++k) {
-      const Expr& factor = residuals->arguments[k];
-      if (factor.size() == 1) return square(factor) * sum_of_squares(residuals->arguments[1 - k]);
-    }
-  }
   LinearForm form;
   const Expr collapsed = form.add(residuals, 1.0, 1.0) ? collapse(form, residuals.size()) : Expr();
   return collapsed ? collapsed : sum(square(residuals));

@@ -1,5 +1,7 @@
 #include "pushforward/graph/node.hpp"
 
+#include <algorithm>
+#include <array>
 #include <limits>
 #include <numeric>
 #include <utility>
@@ -34,7 +36,15 @@ Expr make_node(Op op, std::size_t size, std::vector<Expr> arguments, Node::Detai
   return Expr(std::make_shared<Node>(op, size, std::move(arguments), std::move(detail)));
 }
 
-Expr::Expr(double value) : Expr(Array(value)) {}
+Expr::Expr(double value) {
+  // Gradients ask for these few again and again.
+  static const std::array<Expr, 4> common{Expr(Array(1.0)), Expr(Array(-1.0)), Expr(Array(2.0)),
+                                          Expr(Array(0.5))};
+  const auto* found = std::find_if(common.begin(), common.end(),
+                                   [&](const Expr& known) { return known.constant()[0] == value; });
+  *this = found == common.end() ? Expr(Array(value)) : *found;
+}
+
 Expr::Expr(const Array& values) : Expr(make_node(Op::kConstant, values.size(), {}, values)) {}
 Expr Expr::input(std::size_t size) { return make_node(Op::kInput, size, {}); }
 Expr Expr::noise(std::size_t size) { return make_node(Op::kNoise, size, {}); }

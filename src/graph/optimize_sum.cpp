@@ -5,6 +5,7 @@
 #include "graph/least_squares.hpp"
 #include "graph/numbering.hpp"
 #include "graph/share.hpp"
+#include "graph/steps.hpp"
 #include "pushforward/graph/passes.hpp"
 
 namespace pushforward {
@@ -96,7 +97,7 @@ class SumOptimizer {
 }  // namespace
 
 Expr optimize_sum(const Expr& terms) {
-  const Expr total = SumOptimizer(share({&terms, 1})[0]).run();
+  const Expr total = SumOptimizer(hoist_from_recurrences(share({&terms, 1})[0])).run();
   return share({&total, 1})[0];
 }
 

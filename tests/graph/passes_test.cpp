@@ -58,6 +58,19 @@ TEST(Reroll, DoesNotComputeARecurrenceTwice) {
   EXPECT_LT(program_of(reroll(steps), x).instruction_count(), 310);
 }
 
+TEST(OptimizeSum, LeavesOnlyTheRecurrenceUnrolled) {
+  const Expr x = Expr::input(302);
+  const Expr rate = 0.1 * slice(x, 0, 1);
+  Expr state = 1.0;
+  for (std::size_t t = 2; t < x.size(); ++t) {
+    state = rate * state + sqrt(1.0 + square(slice(x, t, 1) - 0.01 * t) * square(slice(x, 1, 1)));
+  }
+  const Expr optimized = optimize_sum(square(state));
+  expect_same_values(optimized, square(state), x);
+  expect_same_values(gradient(optimized, {&x, 1})[0], gradient(square(state), {&x, 1})[0], x);
+  EXPECT_LT(program_of(optimized, x).instruction_count(), 320);
+}
+
 TEST(OptimizeSum, CollapsesLinearResidualsToSufficientStatistics) {
   constexpr std::size_t kRows = 2000;
   Random random{2};
