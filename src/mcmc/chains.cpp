@@ -23,6 +23,9 @@ struct Chains::State {
   bool for_each_team(bool one_thread, const std::function<void(Team&)>& job,
                      const std::function<bool()>& proceed);
 
+  // Completes each block's proposal from its position.
+  void evaluate_proposals();
+
   std::shared_ptr<const Target> target;
   MapPointer map;
   std::size_t size;
@@ -55,6 +58,17 @@ void run_leg(const Leg& leg, Team& team, Trace& trace) {
       team.density.to_target(trace.points.block(b),
                              leg.record_gradients ? trace.gradients.block(b) : std::span<Lanes>());
     }
+  }
+}
+
+void require_same_density(const ChainBlock& block) {
+  constexpr double kRounding = 1e-6;  // Another CPU rounds otherwise, and so may a solver's steps.
+  for (std::size_t i = 0; i < kLanes && block.occupied[i] > 0; ++i) {
+    const double stored = block.current.log_target()[i];
+    const double now = block.proposal.log_target()[i];
+    if (now == stored || std::abs(now - stored) <= kRounding * (1 + std::abs(stored))) continue;
+    throw InputError(fmt::format(
+        "the stored chains belong to another target: a log density of {} is now {}", stored, now));
   }
 }
 
@@ -103,6 +117,11 @@ bool Chains::State::for_each_team(bool one_thread, const std::function<void(Team
   return interruptible_for(workers, work, proceed);
 }
 
+void Chains::State::evaluate_proposals() {
+  for (ChainBlock& block : blocks) block.asking = block.occupied;
+  for_each_team(false, [](Team& team) { team.density.evaluate(team.blocks); }, {});
+}
+
 Chains::Chains(std::shared_ptr<const Target> target, MapPointer map, const Batch& starts,
                Random random, bool with_gradients)
     : state_(std::make_unique<State>(std::move(target), std::move(map), starts.size(), random,
@@ -115,16 +134,12 @@ Chains::Chains(std::shared_ptr<const Target> target, MapPointer map, const Batch
   reference.resize(starts.blocks() * kLanes);
   for (std::size_t i = starts.size(); i < reference.size(); ++i) reference.copy_point(i, starts, 0);
   map_forward(*state_->map, reference);
-  const auto evaluate_starts = [&](Team& team) {
-    for (ChainBlock& block : team.blocks) {
-      const std::span<const Lanes> start = reference.block(block.index);
-      std::copy(start.begin(), start.end(), block.proposal.position().begin());
-      block.asking = block.occupied;
-    }
-    team.density.evaluate(team.blocks);
-    for (ChainBlock& block : team.blocks) block.current = block.proposal;
-  };
-  state_->for_each_team(false, evaluate_starts, {});
+  for (ChainBlock& block : state_->blocks) {
+    const std::span<const Lanes> start = reference.block(block.index);
+    std::copy(start.begin(), start.end(), block.proposal.position().begin());
+  }
+  state_->evaluate_proposals();
+  for (ChainBlock& block : state_->blocks) block.current = block.proposal;
 }
 
 Chains::Chains(Chains&&) noexcept = default;
@@ -134,6 +149,8 @@ Chains::~Chains() = default;
 std::size_t Chains::size() const { return state_->size; }
 
 const MapPointer& Chains::map() const { return state_->map; }
+
+const std::shared_ptr<const Target>& Chains::target() const { return state_->target; }
 
 Batch Chains::points() const {
   Batch points(size(), map()->dimension());
@@ -230,6 +247,13 @@ Chains::Chains(std::shared_ptr<const Target> target, const Archive& archive) {
     std::copy(location.begin(), location.end(), block.current.all().begin());
     block.random.counter = *counter++;
     for (Random& random : block.lane_random) random.counter = *counter++;
+    block.proposal = block.current;
+  }
+  // No fingerprint can see inside a user's function, but its values can be compared.
+  state_->evaluate_proposals();
+  for (ChainBlock& block : state_->blocks) {
+    require_same_density(block);
+    block.tally = {};
   }
 }
 

@@ -13,6 +13,14 @@ void Trace::append(const Trace& later) {
   statistics.append(later.statistics);
 }
 
+void Trace::replace_row(std::size_t row, const Trace& other) {
+  for (Batch Trace::*part : {&Trace::points, &Trace::gradients, &Trace::statistics}) {
+    for (std::size_t i = 0; i < std::min(width, (other.*part).size()); ++i) {
+      (this->*part).copy_point(row * width + i, other.*part, i);
+    }
+  }
+}
+
 Trace Trace::select(std::span<const std::size_t> indices) const {
   return {width, points.select(indices), gradients.size() > 0 ? gradients.select(indices) : Batch(),
           statistics.select(indices)};

@@ -40,6 +40,8 @@ struct Trace {
 
   std::size_t rows() const { return statistics.size() / width; }
   void append(const Trace& later);
+  /// Overwrites a row with the first row of `other`.
+  void replace_row(std::size_t row, const Trace& other);
   /// The draws at these indices, in rows of `width`.
   Trace select(std::span<const std::size_t> indices) const;
 
@@ -81,13 +83,15 @@ class Chains {
   /// need `with_gradients`.
   Chains(std::shared_ptr<const Target> target, MapPointer map, const Batch& starts, Random random,
          bool with_gradients);
-  /// Continues exactly where save() was called. Throws InputError if the archive does not fit.
+  /// Continues exactly where save() was called. Throws InputError if the archive does not fit, or
+  /// if the target's density at the chains has changed.
   Chains(std::shared_ptr<const Target> target, const Archive& archive);
   Chains(Chains&&) noexcept;
   Chains& operator=(Chains&&) noexcept;
   ~Chains();
 
   std::size_t size() const;
+  const std::shared_ptr<const Target>& target() const;
   const MapPointer& map() const;
   /// Where the chains are, in the target's coordinates.
   Batch points() const;

@@ -8,13 +8,25 @@
 #include <vector>
 
 #include "pushforward/diagnostics/summary.hpp"
+#include "pushforward/mcmc/kernels.hpp"
 #include "pushforward/numerics/progress.hpp"
 #include "pushforward/target/target.hpp"
 #include "pushforward/transport/map.hpp"
 
 namespace pushforward {
 
-enum class Method { kAuto, kNuts, kTransport, kMetropolis, kImportance };
+enum class Method {
+  kAuto,
+  /// NUTS through a learned map.
+  kNuts,
+  /// Transport-map MCMC without gradients.
+  kTransport,
+  /// Adaptive Metropolis.
+  kMetropolis,
+  kImportance,
+  /// Hamiltonian trajectories of a learned length, through a learned map.
+  kHamiltonian,
+};
 
 struct SampleOptions {
   Method method = Method::kAuto;
@@ -22,8 +34,9 @@ struct SampleOptions {
   /// 0 is every core. It never changes the result.
   std::size_t threads = 0;
   std::size_t chains = 2 * kLanes;
-  /// Run until every variable has this bulk ESS, and R-hat agrees.
-  double ess = 2000;
+  /// Run until every variable has this bulk ESS, half as much in its tails, and R-hat agrees. For
+  /// Markov chains the default is 2,000.
+  std::optional<double> ess;
   /// Fixed lengths per chain, in place of the stopping rules.
   std::optional<std::size_t> warmup;
   std::optional<std::size_t> draws;
@@ -31,8 +44,18 @@ struct SampleOptions {
   std::optional<std::size_t> max_evaluations;
   /// Keep refitting the map, every so many draws per chain, with diminishing adaptation.
   std::optional<std::size_t> adapt_every;
+  /// The variables to store, summarise and wait for. Empty means all.
+  std::vector<std::string> keep;
+  /// An earlier Fit's map and centring, to start from. Warm-up replaces them only by better ones.
+  MapPointer map;
+  std::vector<double> centring;
+  /// If set, it makes every move. With kMetropolis it moves the target's own coordinates, or those
+  /// of `map` if that is given; otherwise it moves the reference space of the learned map.
+  Proposal proposal;
   /// A file that the run keeps its state in, and resumes from if it exists.
   std::string checkpoint;
+  /// If false, a run that reaches its end removes that file, and a short one never writes it.
+  bool keep_checkpoint = true;
   Monitor monitor;
 };
 
@@ -50,11 +73,15 @@ struct Fit {
   Method method = Method::kAuto;
   std::string choice;
   std::vector<std::string> notes;
+  /// It acts on the target's coordinates under this centring.
   MapPointer map;
+  std::vector<double> centring;
   std::uint64_t seed = 0;
   std::size_t warmup = 0;
   /// Every density evaluation, warm-up included.
   std::size_t evaluations = 0;
+  /// Those that gave NaN, and were rejected.
+  std::size_t failures = 0;
   std::size_t divergences = 0;
   std::optional<double> log_evidence;
   std::optional<double> log_evidence_error;
@@ -64,7 +91,9 @@ struct Fit {
   Array operator[](std::string_view name) const { return draws[name]; }
 };
 
-/// Draws from a target. Throws InputError for bad options, and Error if no start can be found.
+/// Draws from a target. Throws InputError for bad options or another run's checkpoint, and Error if
+/// no start can be found or the posterior is improper. An exception from the target passes through,
+/// once the checkpoint is saved.
 Fit sample(std::shared_ptr<const Target> target, const SampleOptions& options = {});
 
 }  // namespace pushforward

@@ -1,0 +1,175 @@
+#include "mcmc/map_learning.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "mcmc/block.hpp"
+#include "numerics/lane_algebra.hpp"
+#include "pushforward/transport/affine_fit.hpp"
+
+namespace pushforward {
+namespace {
+
+constexpr double kBlur = 0.2;
+constexpr std::size_t kDrawsForCentring = 128;
+// A centring that moves less than this, in root mean square, is not worth new gradients.
+constexpr double kLeastChangeOfCentring = 0.05;
+// Losses are floored at this per dimension, below which a better map samples no faster.
+constexpr double kNegligibleFisherLoss = 0.01;
+
+// Sums over the rows of one coordinate. Lanes 3 and 7 are the chains that fits hold out.
+struct LaneSums {
+  Lanes sum;
+  Lanes squares;
+
+  void add(const Lanes& x) {
+    for (std::size_t i = 0; i < kLanes; ++i) {
+      sum[i] += x[i];
+      squares[i] += x[i] * x[i];
+    }
+  }
+
+  double variance(std::size_t blocks, bool held_out) const {
+    const std::size_t step = held_out ? 4 : 1;
+    const auto count = static_cast<double>(blocks * kLanes) / static_cast<double>(step);
+    double mean = 0;
+    double mean_square = 0;
+    for (std::size_t i = step - 1; i < kLanes; i += step) {
+      mean += sum[i] / count;
+      mean_square += squares[i] / count;
+    }
+    return std::max(mean_square - mean * mean, 0.0);
+  }
+};
+
+MapQuality assess_by_gradients(const TransportMap& map, const TrainingSet& training,
+                               std::span<const std::size_t> discrete) {
+  Batch points = training.draws;
+  Batch gradients = training.gradients;
+  map_forward(map, points, gradients);
+  const auto dimension = static_cast<double>(points.dimension());
+  MapQuality quality{.loss = kNegligibleFisherLoss * dimension, .steepness = 0};
+  for (std::size_t j = 0; j < points.dimension(); ++j) {
+    LaneSums position;
+    LaneSums gradient;
+    LaneSums residual;
+    const double origin = points(0, j);
+    for (std::size_t b = 0; b < points.blocks(); ++b) {
+      const Lanes r =
+          each_lane([&, x = points.block(b)[j]](std::size_t i) { return x[i] - origin; });
+      const Lanes g = gradients.block(b)[j];
+      position.add(r);
+      gradient.add(g);
+      residual.add(each_lane([&](std::size_t i) { return r[i] + g[i]; }));
+    }
+    if (std::binary_search(discrete.begin(), discrete.end(), j)) continue;
+    quality.loss += residual.variance(points.blocks(), true);
+    quality.width = std::max(quality.width, std::sqrt(position.variance(points.blocks(), false)));
+    quality.steepness += gradient.variance(points.blocks(), false) / dimension;
+  }
+  quality.steepness = std::sqrt(quality.steepness);
+  return quality;
+}
+
+MapQuality assess_by_likelihood(const TransportMap& map, Batch points) {
+  const std::vector<double> log_determinants = map_forward(map, points);
+  double loss = 0;
+  double count = 0;
+  for (std::size_t i = 3; i < points.size(); i += 4, count += points.dimension()) {
+    loss -= log_determinants[i];
+    for (std::size_t j = 0; j < points.dimension(); ++j) loss += points(i, j) * points(i, j) / 2;
+  }
+  return {.loss = std::exp(loss / count)};
+}
+
+MapQuality assess_map(const Plan& plan, const TransportMap& map, const TrainingSet& training) {
+  return plan.uses_gradients ? assess_by_gradients(map, training, plan.structure().discrete)
+                             : assess_by_likelihood(map, training.draws);
+}
+
+TrainingSet training_set_of(const Trace& window) {
+  TrainingSet training{.draws = window.points, .gradients = window.gradients};
+  for (std::size_t i = 0; i < window.points.size(); ++i) {
+    training.log_densities.push_back(window.statistics(i, kLogDensity));
+  }
+  return training;
+}
+
+// A walk that was accepted shows the target to be about as wide as its steps, in every direction.
+// Blurring by a part of a step keeps a few distinct draws from flattening the map onto their span.
+void blur_draws(const TransportMap& map, double walk_scale, Random random, Batch& draws) {
+  Batch noise(draws.size(), draws.dimension());
+  random.fill_normal(noise.lanes());
+  map_forward(map, draws);
+  lane_algebra::add_multiple(Lanes::all(kBlur * walk_scale), noise.lanes(), draws.lanes());
+  map_inverse(map, draws);
+}
+
+Batch latest_draws(const Batch& draws, std::size_t most) {
+  std::vector<std::size_t> indices(std::min(most, draws.size()));
+  std::iota(indices.begin(), indices.end(), draws.size() - indices.size());
+  return draws.select(indices);
+}
+
+bool all_finite(const Batch& batch) {
+  double sum = 0;
+  for (const Lanes& lanes : batch.lanes())
+    sum += std::reduce(lanes.values.begin(), lanes.values.end());
+  return std::isfinite(sum);
+}
+
+// Moves `lesson` and `training` to a better centring, if there is one.
+void recentre_lesson(const Plan& plan, Lesson& lesson, TrainingSet& training) {
+  const std::vector<double> old = lesson.target->centring();
+  if (old.empty()) return;
+  const Batch sample = latest_draws(training.draws, kDrawsForCentring);
+  const std::vector<double> centring = lesson.target->fit_centring(sample);
+  lesson.evaluations += sample.size();
+  double change = 0;
+  for (std::size_t k = 0; k < old.size(); ++k) change += std::pow(centring[k] - old[k], 2);
+  if (!(std::sqrt(change / old.size()) > kLeastChangeOfCentring)) return;
+
+  const std::size_t count = training.draws.size();
+  Batch all = training.draws;
+  all.append(lesson.points);
+  Recentred recentred = lesson.target->recentre(centring, all);
+  Batch points = latest_draws(recentred.points, lesson.points.size());
+  TrainingSet moved{.draws = std::move(recentred.points), .log_densities = std::vector(count, 0.0)};
+  moved.draws.resize(count);
+  if (plan.uses_gradients) moved.gradients = Batch(count, all.dimension());
+  recentred.target->evaluator()->log_density(moved.draws, moved.log_densities,
+                                             plan.uses_gradients ? &moved.gradients : nullptr);
+  lesson.evaluations += all.size() + count;
+  if (!all_finite(points) || !all_finite(moved.draws) || !all_finite(moved.gradients)) return;
+  training = std::move(moved);
+  lesson.target = std::move(recentred.target);
+  lesson.points = std::move(points);
+  lesson.recentred = true;
+}
+
+}  // namespace
+
+Lesson learn_map(const Plan& plan, const Chains& chains, const Trace& window, Batch points,
+                 const LessonOptions& options) {
+  TrainingSet training = training_set_of(window);
+  Lesson lesson{.target = chains.target(), .map = chains.map(), .points = std::move(points)};
+  lesson.before = lesson.after = assess_map(plan, *lesson.map, training);
+  if (!plan.learns_map) return lesson;
+  if (options.walk_scale > 0) {
+    blur_draws(*lesson.map, options.walk_scale, Random{window.points.size()}, training.draws);
+  }
+  if (options.recentre) recentre_lesson(plan, lesson, training);
+
+  const MapPointer affine =
+      fit_affine_map(training, {.work = options.work, .separate = plan.structure().discrete});
+  const MapQuality quality = assess_map(plan, *affine, training);
+  if (lesson.recentred || !(lesson.after.loss < quality.loss)) {
+    lesson.map = affine;
+    lesson.after = quality;
+  }
+  return lesson;
+}
+
+}  // namespace pushforward

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "pushforward/mcmc/chains.hpp"
+
+namespace pushforward {
+
+/// How well chains moved in a window of warm-up. It works on far fewer draws than R-hat and the ESS
+/// need. Each figure is the worst over the coordinates and the log density.
+struct Mixing {
+  /// The share of a variance that lies between the halves of chains: 1 if they stay apart.
+  double disagreement = 0;
+  /// The correlation of successive draws, less what the worst of so many owes to chance.
+  double autocorrelation = -1;
+  /// The same, over the coordinates alone, and about each chain's own mean.
+  double own_autocorrelation = -1;
+  /// Draws per independent one.
+  double autocorrelation_time = 1;
+  /// Each coordinate's standard deviation.
+  std::vector<double> spreads;
+};
+
+/// Needs at least four rows.
+Mixing measure_mixing(const Trace& window);
+
+/// Which chains of a window are far below the others, by the mass of the places that they are in.
+struct Standings {
+  /// For each chain: itself, or if it lags, a chain that does not.
+  std::vector<std::size_t> leaders;
+  /// For each chain: itself, or if it lags and is not catching up, that same leader.
+  std::vector<std::size_t> successors;
+  bool any_lag = false;
+};
+
+Standings rank_chains(const Trace& window);
+
+}  // namespace pushforward

@@ -1,0 +1,171 @@
+#include "mcmc/recorder.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "mcmc/kernel_traits.hpp"
+#include "numerics/text.hpp"
+#include "pushforward/numerics/error.hpp"
+#include "pushforward/numerics/threads.hpp"
+
+namespace pushforward {
+namespace {
+
+// Rows are transposed so many at a time, which fills a cache line of each chain.
+constexpr std::size_t kRowsPerTile = 8;
+
+// Writes some columns of `count` rows to the draws. block_of_row(k, b) is block b of the kth row.
+template <class BlockOfRow>
+void transpose_tile(const BlockOfRow& block_of_row, std::size_t count, std::size_t first_row,
+                    std::span<const std::size_t> columns, Draws& draws) {
+  for (std::size_t chain = 0; chain < draws.chains(); chain += kLanes) {
+    std::array<const Lanes*, kRowsPerTile> blocks{};
+    for (std::size_t k = 0; k < count; ++k) blocks[k] = block_of_row(k, chain / kLanes).data();
+    const std::size_t lanes = std::min(kLanes, draws.chains() - chain);
+    for (std::size_t c = 0; c < columns.size(); ++c) {
+      double* to = draws.column(c).data() + chain * draws.length() + first_row;
+      for (std::size_t i = 0; i < lanes; ++i, to += draws.length()) {
+        for (std::size_t k = 0; k < count; ++k) to[k] = blocks[k][columns[c]][i];
+      }
+    }
+  }
+}
+
+Draws with_length(const Draws& draws, std::size_t rows, std::size_t length) {
+  Draws result(draws.variables(), draws.chains(), length);
+  for (std::size_t c = 0; c < draws.columns(); ++c) {
+    for (std::size_t chain = 0; chain < draws.chains(); ++chain) {
+      std::copy_n(draws.column(c).begin() + chain * draws.length(), rows,
+                  result.column(c).begin() + chain * length);
+    }
+  }
+  return result;
+}
+
+Array leading_rows(const Draws& draws, std::size_t rows) {
+  const auto cut = std::make_shared<const Draws>(with_length(draws, rows, rows));
+  const std::size_t size = cut->columns() * cut->chains() * rows;
+  return {Shape{size}, std::span(size > 0 ? cut->column(0).data() : nullptr, size), cut};
+}
+
+void restore_rows(const Array& stored, std::size_t rows, Draws& draws) {
+  if (rows > stored.size() || stored.size() != draws.columns() * draws.chains() * rows) {
+    throw InputError("the stored draws do not fit the variables");
+  }
+  draws = Draws(draws.variables(), draws.chains(), rows);
+  if (rows > 0) std::copy(stored.values().begin(), stored.values().end(), draws.column(0).data());
+}
+
+}  // namespace
+
+std::vector<Variable> kept_variables(const Structure& structure,
+                                     std::span<const std::string> keep) {
+  std::vector<std::string> names;
+  std::vector<Variable> kept;
+  for (const Variable& variable : structure.variables) {
+    names.push_back(variable.name);
+    if (keep.empty() || std::count(keep.begin(), keep.end(), variable.name) > 0)
+      kept.push_back(variable);
+  }
+  for (const std::string& name : keep) {
+    if (std::count(names.begin(), names.end(), name) > 0) continue;
+    throw InputError(fmt::format("there is no variable {} to keep, among {}{}", in_quotes(name),
+                                 list_names(names), did_you_mean(name, names)));
+  }
+  return kept;
+}
+
+Recorder::Recorder(const Plan& plan, std::shared_ptr<const Target> target,
+                   std::span<const Kernel> kernels)
+    : plan_(&plan),
+      target_(std::move(target)),
+      draws_(kept_variables(plan.structure(), plan.options.keep), plan.options.chains, 0) {
+  std::size_t column = 0;
+  for (const Variable& variable : plan.structure().variables) {
+    const bool kept = draws_.contains(variable.name);
+    for (std::size_t k = element_count(variable.shape); k > 0; --k, ++column) {
+      if (kept) reported_columns_.push_back(column);
+    }
+  }
+  std::vector<Variable> statistics;
+  const auto store = [&](Statistic statistic, const char* name, bool integer) {
+    statistic_columns_.push_back(statistic);
+    statistics.push_back({.name = name, .integer = integer, .derived = true});
+  };
+  store(kLogDensity, "lp", false);
+  store(kAcceptance, "acceptance_rate", false);
+  if (plan.uses_gradients) {
+    store(kStepSize, "step_size", false);
+    if (holds<Nuts>(kernels)) store(kTreeDepth, "tree_depth", true);
+    store(kStepCount, "n_steps", true);
+    store(kDiverging, "diverging", true);
+    store(kEnergy, "energy", false);
+  }
+  statistics_ = Draws(std::move(statistics), plan.options.chains, 0);
+}
+
+void Recorder::resize(std::size_t length) {
+  if (length == draws_.length()) return;
+  draws_ = with_length(draws_, rows_, length);
+  statistics_ = with_length(statistics_, rows_, length);
+}
+
+void Recorder::add(const Trace& trace) {
+  const std::size_t tiles = (trace.rows() + kRowsPerTile - 1) / kRowsPerTile;
+  const std::size_t workers = plan_->structure().black_box ? 1 : std::min(tiles, thread_budget());
+  while (evaluators_.size() < workers) evaluators_.push_back(target_->evaluator());
+  parallel_for(workers, [&](std::size_t worker) {
+    const std::size_t first = tiles * worker / workers * kRowsPerTile;
+    const std::size_t end = std::min(tiles * (worker + 1) / workers * kRowsPerTile, trace.rows());
+    report_rows(*evaluators_[worker], trace, first, end - first);
+  });
+  rows_ += trace.rows();
+}
+
+// Each row is a report of its own, with a stream of its own, so no draw depends on the legs.
+void Recorder::report_rows(Evaluator& evaluator, const Trace& trace, std::size_t first,
+                           std::size_t count) {
+  const std::size_t stride = trace.width / kLanes;
+  const Random random = plan_->random(Stream::kReport);
+  Batch points(draws_.chains(), trace.points.dimension());
+  std::vector<Batch> reports(std::min(kRowsPerTile, count),
+                             Batch(draws_.chains(), column_count(plan_->structure().variables)));
+  for (std::size_t row = first; row < first + count; row += kRowsPerTile) {
+    const std::size_t size = std::min(kRowsPerTile, first + count - row);
+    for (std::size_t k = 0; k < size; ++k) {
+      std::copy_n(trace.points.block((row + k) * stride).data(), points.lanes().size(),
+                  points.lanes().begin());
+      evaluator.report(points, random.split(rows_ + row + k), reports[k]);
+    }
+    const auto reported = [&](std::size_t k, std::size_t b) { return reports[k].block(b); };
+    const auto measured = [&](std::size_t k, std::size_t b) {
+      return trace.statistics.block((row + k) * stride + b);
+    };
+    transpose_tile(reported, size, rows_ + row, reported_columns_, draws_);
+    transpose_tile(measured, size, rows_ + row, statistic_columns_, statistics_);
+  }
+}
+
+void Recorder::hand_over(Fit& fit) {
+  resize(rows_);
+  fit.draws = std::move(draws_);
+  fit.statistics = std::move(statistics_);
+}
+
+Archive Recorder::save() const {
+  Archive archive;
+  archive.put_integer("rows", rows_);
+  archive.put("draws", leading_rows(draws_, rows_));
+  archive.put("statistics", leading_rows(statistics_, rows_));
+  return archive;
+}
+
+void Recorder::load(const Archive& archive) {
+  rows_ = archive.integer("rows");
+  restore_rows(archive.array("statistics"), rows_, statistics_);
+  restore_rows(archive.array("draws"), rows_, draws_);
+}
+
+}  // namespace pushforward

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "mcmc/plan.hpp"
+#include "pushforward/mcmc/chains.hpp"
+
+namespace pushforward {
+
+/// The variables of `structure` that are named in `keep`, or all if that is empty. Throws
+/// InputError for an unknown name.
+std::vector<Variable> kept_variables(const Structure& structure, std::span<const std::string> keep);
+
+/// Turns a run's traces into the user's variables, and stores those that are kept.
+class Recorder {
+ public:
+  /// Of the statistics, it stores those that `kernels` give.
+  Recorder(const Plan& plan, std::shared_ptr<const Target> target, std::span<const Kernel> kernels);
+
+  std::size_t rows() const { return rows_; }
+  /// Sets the length of the draws, which must not be less than rows(). Rows past those are zero.
+  void resize(std::size_t length);
+  /// The new rows must fit.
+  void add(const Trace& trace);
+
+  const Draws& draws() const { return draws_; }
+  const Draws& statistics() const { return statistics_; }
+  /// Moves the rows so far into `fit`.
+  void hand_over(Fit& fit);
+
+  Archive save() const;
+  void load(const Archive& archive);
+
+ private:
+  void report_rows(Evaluator& evaluator, const Trace& trace, std::size_t first, std::size_t count);
+
+  const Plan* plan_;
+  std::shared_ptr<const Target> target_;
+  std::vector<std::unique_ptr<Evaluator>> evaluators_;
+  /// Where each stored column is found in a report, and in Trace::statistics.
+  std::vector<std::size_t> reported_columns_;
+  std::vector<std::size_t> statistic_columns_;
+  Draws draws_;
+  Draws statistics_;
+  std::size_t rows_ = 0;
+};
+
+}  // namespace pushforward

@@ -1,0 +1,286 @@
+#include "mcmc/warmup.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "mcmc/kernel_traits.hpp"
+#include "numerics/stored.hpp"
+#include "pushforward/numerics/error.hpp"
+
+namespace pushforward {
+namespace {
+
+// In transitions. A random walk needs some for each dimension to go anywhere.
+constexpr std::size_t kShortestWindow = 4;
+constexpr std::size_t kShortestWalk = 16;
+constexpr std::size_t kWalkPerDimension = 2;
+constexpr std::size_t kLongestWindow = 1024;
+constexpr std::size_t kLongestWalk = 1 << 18;
+constexpr std::size_t kTuningWindow = 6;
+// The step is adapted this many times in a long window.
+constexpr std::size_t kLegsPerWindow = 8;
+// Longer windows are thinned, to at most so many rows and about so many numbers.
+constexpr std::size_t kMostRows = 256;
+constexpr std::size_t kMostStoredNumbers = 1 << 22;
+
+// Chains have settled once their halves disagree less than this: each then spans several
+// autocorrelation times.
+constexpr double kSettledDisagreement = 0.45;
+// A window is repeated, not doubled, while the map's loss falls by this factor.
+constexpr double kRapidGain = 2;
+constexpr std::size_t kMostRepeatedWindows = 12;
+// The share of the sampling to come that another window may cost, if the map gained nothing from
+// the last one, and at most.
+constexpr double kLeastWorthwhileShare = 0.08;
+constexpr double kMostWorthwhileShare = 0.4;
+
+// Separate modes: chains that forget their past this quickly, yet disagree this much, so often.
+constexpr double kQuickAutocorrelation = 0.8;
+constexpr double kApartDisagreement = 0.6;
+constexpr std::size_t kRowsToShowModes = 16;
+constexpr std::size_t kWindowsApart = 2;
+
+// An improper posterior: a coordinate's spread grows by this factor, in so many windows in a row.
+constexpr double kRunawayGrowth = 2;
+constexpr std::size_t kRunawayWindows = 10;
+constexpr double kRunawaySpread = 1e100;
+
+constexpr std::size_t kMostReopenings = 5;
+
+// The indices of a window's draws, with each chain replaced by another.
+std::vector<std::size_t> substituted(std::span<const std::size_t> chains, std::size_t rows) {
+  std::vector<std::size_t> indices;
+  for (std::size_t row = 0; row < rows; ++row) {
+    for (const std::size_t chain : chains) indices.push_back(row * chains.size() + chain);
+  }
+  return indices;
+}
+
+// A map that is far too narrow in one direction confines the chains to a slab, inside which every
+// coordinate of the target mixes well. Only the reference space shows them creeping across it.
+bool mixes_in_reference_space(const TransportMap& map, Trace window) {
+  map_forward(map, window.points);
+  return measure_mixing(window).disagreement < kSettledDisagreement;
+}
+
+std::size_t shortest_window(const Plan& plan) {
+  return plan.uses_gradients ? kShortestWindow
+                             : kShortestWalk + kWalkPerDimension * plan.structure().dimension;
+}
+
+}  // namespace
+
+Warmup::Warmup(const Plan& plan, Start start)
+    : plan_(&plan),
+      chains_(start.target, start.map, start.points, plan.random(Stream::kWarmup).split(0),
+              plan.uses_gradients),
+      tuning_(plan),
+      tally_(std::move(start.tally)) {
+  tally_.add(chains_.take_tally());
+  open_window(Phase::kLearning, shortest_window(plan));
+}
+
+// Half of the budget is kept for sampling.
+std::size_t Warmup::evaluations_left() const {
+  return plan_->max_evaluations / 2 - std::min(tally_.evaluations, plan_->max_evaluations / 2);
+}
+
+void Warmup::open_window(Phase phase, std::size_t transitions) {
+  if (const std::optional<std::size_t> total = plan_->options.warmup) {
+    // A window takes what is left for learning, unless a longer one could follow it.
+    const std::size_t left = *total - std::min(*total, schedule_.transitions);
+    const std::size_t for_tuning = std::min(left, std::max(kTuningWindow, *total / 10));
+    const std::size_t for_learning = left - for_tuning;
+    phase = left == 0                        ? Phase::kDone
+            : for_learning < kShortestWindow ? Phase::kTuning
+                                             : Phase::kLearning;
+    if (phase == Phase::kTuning) {
+      transitions = left;
+    } else if (3 * transitions > for_learning) {
+      transitions = for_learning;
+    }
+  }
+  const std::size_t row_size = plan_->warmup_chains * plan_->structure().dimension;
+  const std::size_t most_rows =
+      std::clamp(kMostStoredNumbers / row_size, 2 * kShortestWindow, kMostRows);
+  schedule_.phase = phase;
+  schedule_.thin = std::max<std::size_t>((transitions + most_rows - 1) / most_rows, 1);
+  schedule_.rows = transitions / schedule_.thin;
+  schedule_.spent_before = tally_.evaluations;
+  window_ = {plan_->warmup_chains};
+}
+
+bool Warmup::advance(const Proceed& proceed) {
+  if (window_.rows() == schedule_.rows) {
+    close_window();
+    return true;
+  }
+  const bool learning = schedule_.phase == Phase::kLearning;
+  Leg leg{.kernels = tuning_.kernels(learning),
+          .thin = schedule_.thin,
+          .record_gradients = plan_->uses_gradients,
+          .step_factors = tuning_.step_factors()};
+  const std::size_t dearest_row = most_evaluations(leg.kernels) * leg.thin * chains_.size();
+  const std::size_t usual = std::clamp<std::size_t>(
+      window_.rows(), 1, (schedule_.rows + kLegsPerWindow - 1) / kLegsPerWindow);
+  leg.draws = std::min({usual, schedule_.rows - window_.rows(), evaluations_left() / dearest_row});
+  if (leg.draws == 0) {
+    schedule_.phase = Phase::kDone;
+    return true;
+  }
+  const Trace trace = chains_.advance(leg, proceed);
+  if (trace.rows() == 0) return false;
+  tally_.add(chains_.take_tally());
+  schedule_.transitions += leg.draws * leg.thin;
+  if (learning || !plan_->options.proposal) tuning_.adapt_step(trace);
+  window_.append(trace);
+  return true;
+}
+
+// Nothing changes until the target has had its last call, so that an exception from it leaves a
+// state to resume from.
+void Warmup::close_window() {
+  if (schedule_.phase == Phase::kTuning) {
+    if (window_.rows() >= kShortestWindow) {
+      const Mixing mixing = measure_mixing(window_);
+      autocorrelation_time_ =
+          std::min(autocorrelation_time_, mixing.autocorrelation_time * schedule_.thin);
+    }
+    return open_window(Phase::kDone, 0);
+  }
+  const Standings standings = rank_chains(window_);
+  const Trace leading =
+      standings.any_lag ? window_.select(substituted(standings.leaders, window_.rows())) : Trace{};
+  const Trace& draws = standings.any_lag ? leading : window_;
+  const Mixing mixing = measure_mixing(draws);
+  const bool settled = !standings.any_lag && mixing.disagreement < kSettledDisagreement &&
+                       (plan_->uses_gradients || mixes_in_reference_space(*chains_.map(), draws));
+
+  const std::size_t length = schedule_.rows * schedule_.thin;
+  const auto window_cost = static_cast<double>(tally_.evaluations - schedule_.spent_before);
+  const double time = mixing.autocorrelation_time * schedule_.thin;
+  const double sampling_cost =
+      plan_->ess * time * window_cost / static_cast<double>(length * draws.width);
+  const LessonOptions options{
+      .work = plan_->evaluation_work * std::max(window_cost, settled ? sampling_cost / 10 : 0),
+      .recentre =
+          plan_->method != Method::kMetropolis && evaluations_left() > 4 * draws.points.size(),
+      .nonlinear = plan_->method != Method::kMetropolis,
+      .autocorrelation_time = mixing.autocorrelation_time,
+      .walk_scale = settled || plan_->uses_gradients ? 0 : tuning_.step()};
+  const Lesson lesson =
+      learn_map(*plan_, chains_, draws, chains_.points().select(standings.successors), options);
+  restart_chains(lesson);
+  for (std::size_t chain = 0; chain < draws.width; ++chain) {
+    schedule_.dropped += standings.successors[chain] != chain;
+  }
+  watch_for_runaway(mixing);
+  const bool apart = !standings.any_lag && window_.rows() >= kRowsToShowModes &&
+                     mixing.disagreement > kApartDisagreement &&
+                     mixing.own_autocorrelation < kQuickAutocorrelation;
+  schedule_.apart = apart ? schedule_.apart + 1 : 0;
+  autocorrelation_time_ = time;
+  tuning_.adapt_length(draws, schedule_.thin, mixing);
+  tuning_.follow(lesson);
+
+  const bool rapid = lesson.gain() > kRapidGain && schedule_.windows < kMostRepeatedWindows;
+  const std::size_t next = rapid && !settled ? length : 2 * length;
+  const double share = std::clamp(kLeastWorthwhileShare + std::log(lesson.gain()) / 2,
+                                  kLeastWorthwhileShare, kMostWorthwhileShare);
+  const bool worthwhile = !settled || 2 * window_cost < share * sampling_cost;
+  const bool possible = next <= (plan_->uses_gradients ? kLongestWindow : kLongestWalk) &&
+                        !found_separate_modes() && 3 * window_cost < evaluations_left();
+  if ((worthwhile && possible) || plan_->options.warmup) return open_window(Phase::kLearning, next);
+  open_window(Phase::kTuning, std::max(kTuningWindow, length / 4));
+}
+
+void Warmup::restart_chains(const Lesson& lesson) {
+  chains_ =
+      Chains(lesson.target, lesson.map, lesson.points,
+             plan_->random(Stream::kWarmup).split(schedule_.windows + 1), plan_->uses_gradients);
+  ++schedule_.windows;
+  tally_.add(chains_.take_tally());
+  tally_.evaluations += lesson.evaluations;
+}
+
+void Warmup::watch_for_runaway(const Mixing& mixing) {
+  const std::vector<double> before = std::exchange(spreads_, mixing.spreads);
+  const std::size_t widest = std::max_element(spreads_.begin(), spreads_.end()) - spreads_.begin();
+  const bool grew = !before.empty() && spreads_[widest] > kRunawayGrowth * before[widest];
+  schedule_.spreading = grew ? schedule_.spreading + 1 : 0;
+  if (schedule_.spreading < kRunawayWindows && spreads_[widest] < kRunawaySpread) return;
+  throw Error(fmt::format(
+      "the posterior seems improper: {} runs away, and has spread over {:.2g}. Give it a proper "
+      "prior, or data that bear on it",
+      chains_.target()->describe_coordinate(widest), spreads_[widest]));
+}
+
+bool Warmup::found_separate_modes() const { return schedule_.apart >= kWindowsApart; }
+
+double Warmup::fraction_done() const {
+  const auto done = static_cast<double>(schedule_.transitions);
+  if (plan_->options.warmup) return done / std::max<double>(*plan_->options.warmup, 1);
+  const auto left = static_cast<double>((schedule_.rows - window_.rows()) * schedule_.thin);
+  const double after = schedule_.phase == Phase::kLearning ? 4.0 * shortest_window(*plan_) : 0;
+  return done / std::max(done + left + after, 1.0);
+}
+
+bool Warmup::can_reopen() const {
+  return !plan_->options.warmup && !found_separate_modes() &&
+         schedule_.reopenings < kMostReopenings && evaluations_left() > 2 * tally_.evaluations;
+}
+
+void Warmup::reopen(Trouble trouble, const Batch& points, std::size_t transitions,
+                    const Tally& spent) {
+  Lesson lesson{.target = chains_.target(), .map = chains_.map(), .points = chains_.points()};
+  for (std::size_t i = 0; i < points.size(); ++i) lesson.points.copy_point(i, points, i);
+  restart_chains(lesson);
+  tally_.add(spent);
+  schedule_.transitions += transitions;
+  ++schedule_.reopenings;
+  if (trouble == Trouble::kDivergences) {
+    tuning_.take_more_care();
+    return open_window(Phase::kTuning, 2 * kTuningWindow);
+  }
+  open_window(Phase::kLearning, std::clamp(transitions, shortest_window(*plan_),
+                                           plan_->uses_gradients ? kLongestWindow : kLongestWalk));
+}
+
+Archive Warmup::save() const {
+  Archive archive;
+  archive.put("centring", chains_.target() == plan_->target ? std::vector<double>()
+                                                            : chains_.target()->centring());
+  archive.put_child("chains", chains_.save());
+  archive.put_child("tuning", tuning_.save());
+  archive.put_child("window", window_.save());
+  archive.put_child("tally", tally_.save());
+  archive.put("autocorrelation_time", autocorrelation_time_);
+  archive.put("spreads", spreads_);
+  archive.put_integer("phase", static_cast<std::uint64_t>(schedule_.phase));
+  for (const auto& [name, member] : Schedule::kCounts) archive.put_integer(name, schedule_.*member);
+  return archive;
+}
+
+Warmup::Warmup(const Plan& plan, const Archive& archive)
+    : plan_(&plan),
+      chains_(plan.centred(read_vector(archive, "centring")), archive.child("chains")),
+      tuning_(plan, archive.child("tuning")),
+      window_(Trace::load(archive.child("window"), plan.warmup_chains, plan.structure().dimension)),
+      tally_(Tally::load(archive.child("tally"), plan.structure().dimension)),
+      autocorrelation_time_(archive.number("autocorrelation_time")),
+      spreads_(read_vector(archive, "spreads")) {
+  for (const auto& [name, member] : Schedule::kCounts) schedule_.*member = archive.integer(name);
+  const std::uint64_t phase = archive.integer("phase");
+  schedule_.phase = static_cast<Phase>(phase);
+  if (phase > static_cast<std::uint64_t>(Phase::kDone) || chains_.size() != plan.warmup_chains ||
+      window_.rows() > schedule_.rows || schedule_.thin == 0 ||
+      (schedule_.phase == Phase::kLearning && schedule_.rows < kShortestWindow) ||
+      !(spreads_.empty() || spreads_.size() == plan.structure().dimension)) {
+    throw InputError("the stored warm-up does not fit together");
+  }
+}
+
+}  // namespace pushforward

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "mcmc/start.hpp"
+#include "mcmc/tuning.hpp"
+
+namespace pushforward {
+
+/// Runs all chains through windows. After each one it drops chains that are stuck in negligible
+/// modes and learns a map from the rest, until they mix and more learning would not pay. A last,
+/// short window tunes the step to the final map.
+class Warmup {
+ public:
+  Warmup(const Plan& plan, Start start);
+  Warmup(const Plan& plan, const Archive& archive);
+
+  bool done() const { return schedule_.phase == Phase::kDone; }
+  /// Runs one leg. Returns false, with nothing changed, if it was stopped.
+  bool advance(const Proceed& proceed);
+
+  /// Takes up the work again, since `transitions` of sampling that ended at `points` went badly.
+  enum class Trouble : std::uint8_t { kDivergences, kSlowMixing };
+  bool can_reopen() const;
+  void reopen(Trouble trouble, const Batch& points, std::size_t transitions, const Tally& spent);
+
+  const Chains& chains() const { return chains_; }
+  const Tuning& tuning() const { return tuning_; }
+  const Tally& tally() const { return tally_; }
+  std::size_t transitions() const { return schedule_.transitions; }
+  /// Differs from one opening to the next.
+  std::size_t windows() const { return schedule_.windows; }
+  std::size_t dropped_chains() const { return schedule_.dropped; }
+  /// In transitions, as last measured.
+  double autocorrelation_time() const { return autocorrelation_time_; }
+  /// Each chain mixes well by itself, but they stay apart.
+  bool found_separate_modes() const;
+  double fraction_done() const;
+
+  Archive save() const;
+
+ private:
+  enum class Phase : std::uint8_t { kLearning, kTuning, kDone };
+
+  struct Schedule {
+    Phase phase = Phase::kLearning;
+    /// Of the current window.
+    std::size_t rows = 0;
+    std::size_t thin = 1;
+    /// So far.
+    std::size_t windows = 0;
+    std::size_t transitions = 0;
+    std::size_t dropped = 0;
+    std::size_t reopenings = 0;
+    /// Windows in a row that showed each of these.
+    std::size_t apart = 0;
+    std::size_t spreading = 0;
+    /// The tally's evaluations when the current window began.
+    std::size_t spent_before = 0;
+
+    static constexpr std::pair<const char*, std::size_t Schedule::*> kCounts[]{
+        {"rows", &Schedule::rows},
+        {"thin", &Schedule::thin},
+        {"windows", &Schedule::windows},
+        {"transitions", &Schedule::transitions},
+        {"dropped", &Schedule::dropped},
+        {"reopenings", &Schedule::reopenings},
+        {"apart", &Schedule::apart},
+        {"spreading", &Schedule::spreading},
+        {"spent_before", &Schedule::spent_before}};
+  };
+
+  std::size_t evaluations_left() const;
+  void open_window(Phase phase, std::size_t transitions);
+  void close_window();
+  void watch_for_runaway(const Mixing& mixing);
+  void restart_chains(const Lesson& lesson);
+
+  const Plan* plan_;
+  Chains chains_;
+  Tuning tuning_;
+  Schedule schedule_;
+  Trace window_;
+  Tally tally_;
+  double autocorrelation_time_ = 1;
+  /// Of each coordinate, in the last window.
+  std::vector<double> spreads_;
+};
+
+}  // namespace pushforward
