@@ -1,0 +1,51 @@
+#include "pushforward/api/model.hpp"
+
+#include "pushforward/language/script.hpp"
+#include "pushforward/model/posterior.hpp"
+#include "pushforward/numerics/file.hpp"
+#include "pushforward/numerics/threads.hpp"
+
+namespace pushforward {
+namespace {
+
+Storyteller tell_script(const std::string& text, const std::string& file) {
+  return [script = Script(text, file)](const Data& data) {
+    return script.bind(data, {.observations_optional = true});
+  };
+}
+
+}  // namespace
+
+Model::Model(std::string text, std::string file)
+    : text_(std::move(text)), file_(std::move(file)), storyteller_(tell_script(text_, file_)) {}
+
+Model::Model(Storyteller storyteller) : storyteller_(std::move(storyteller)) {}
+
+Model Model::load(const std::string& path) { return Model(read_file(path), path); }
+
+Outline check(const Model& model, const Data& data) { return outline(model.storyteller()(data)); }
+
+std::shared_ptr<const Target> posterior(const Model& model, const Data& data) {
+  return posterior(model.storyteller()(data));
+}
+
+Fit sample(const Model& model, const Data& data, const SampleOptions& options) {
+  std::shared_ptr<const Target> target;
+  with_threads(options.threads, [&] { target = posterior(model, data); });
+  return sample(std::move(target), options);
+}
+
+Draws simulate(const Model& model, const Data& data, const SimulateOptions& options) {
+  return simulate(model.storyteller()(data), options);
+}
+
+Prediction predict(const Model& model, const Data& data, const Draws& fit,
+                   const PredictOptions& options) {
+  return predict(model.storyteller(), data, fit, options);
+}
+
+Draws log_likelihood(const Model& model, const Data& data, const Draws& fit) {
+  return log_likelihood(model.storyteller()(data), fit);
+}
+
+}  // namespace pushforward
