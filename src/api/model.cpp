@@ -8,6 +8,8 @@
 namespace pushforward {
 namespace {
 
+constexpr std::size_t kLargestModelBytes = std::size_t{16} << 20U;
+
 Storyteller tell_script(const std::string& text, const std::string& file) {
   return [script = Script(text, file)](const Data& data) {
     return script.bind(data, {.observations_optional = true});
@@ -21,7 +23,9 @@ Model::Model(std::string text, std::string file)
 
 Model::Model(Storyteller storyteller) : storyteller_(std::move(storyteller)) {}
 
-Model Model::load(const std::string& path) { return Model(read_file(path), path); }
+Model Model::load(const std::string& path) {
+  return Model(read_file(path, kLargestModelBytes), path);
+}
 
 Outline check(const Model& model, const Data& data) { return outline(model.storyteller()(data)); }
 

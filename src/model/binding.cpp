@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/sites.hpp"
+#include "pushforward/graph/explain.hpp"
 
 namespace pushforward {
 namespace {
@@ -41,7 +42,8 @@ Tensor merge(const Plan& plan, const Group& group,
   const auto is_shared = [&](const Tensor& tensor) {
     return tensor.repeats() == 1 && same_value(tensor.flat(), tensors[0].flat());
   };
-  if (tensors.size() == 1 || !tensors[0] || std::all_of(tensors.begin(), tensors.end(), is_shared)) {
+  if (tensors.size() == 1 || !tensors[0] ||
+      std::all_of(tensors.begin(), tensors.end(), is_shared)) {
     return tensors[0];
   }
   std::vector<Expr> flats;
@@ -112,6 +114,20 @@ Distribution Binding::distribution(const Group& group) {
 Tensor Binding::value(const Group& group) const {
   const Tensor merged = merge(plan_, group, [&](std::size_t part) { return values_[part]; });
   return broadcast_to(merged, merged.shape(), group.count);
+}
+
+Expr Binding::solved_log_jacobian(const Group& group) {
+  std::vector<Expr> pieces;
+  for (const std::size_t part : group.parts) {
+    const Solution& solution = *plan_.parts[part].solution;
+    if (!solution.log_jacobian) return {};
+    pieces.push_back(broadcast(substitution_(solution.log_jacobian), solution.elements.size()));
+  }
+  return reroll(pieces);
+}
+
+std::string Binding::explain_failure(const Expr& expression) {
+  return pushforward::explain_failure(expression, substitution_);
 }
 
 }  // namespace pushforward

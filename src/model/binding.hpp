@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <functional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "model/plan.hpp"
@@ -28,6 +29,11 @@ class Binding {
   /// The group's parts, one after the other.
   Distribution distribution(const Group& group);
   Tensor value(const Group& group) const;
+  /// For each element of a kSolved group; empty if it is discrete.
+  Expr solved_log_jacobian(const Group& group);
+
+  /// Once every value is a constant: why a routine under a story's expression fails, if one does.
+  std::string explain_failure(const Expr& expression);
 
  private:
   Tensor evaluate(std::size_t index, const Rule& rule);

@@ -16,8 +16,10 @@ namespace {
 /// How far from 1 the sum of an observed simplex may be: data files round their numbers.
 constexpr double kUnitSumTolerance = 1e-6;
 
-Check holds_for(const Tensor& holds, const Tensor& value, std::string text, const Tensor& bound = {}) {
-  return {holds, broadcast_to(value, holds.shape(), value.repeats()), std::move(text), false, bound};
+Check holds_for(const Tensor& holds, const Tensor& value, std::string text,
+                const Tensor& bound = {}) {
+  return {holds, broadcast_to(value, holds.shape(), value.repeats()), std::move(text), false,
+          bound};
 }
 
 Check is_one(const Tensor& total, std::string text) {
@@ -56,7 +58,8 @@ std::vector<Check> support_checks(const Support& support, const Tensor& x, bool 
     const Tensor least = -max_last(-rise);
     checks.push_back(holds_for(less_equal(0, least), least, "only increasing vectors"));
   }
-  if (support.kind == Kind::kSimplex) checks.push_back(is_one(sum(x), "only vectors that sum to 1"));
+  if (support.kind == Kind::kSimplex)
+    checks.push_back(is_one(sum(x), "only vectors that sum to 1"));
   if (support.kind == Kind::kCounts && support.upper) {
     checks.push_back(holds_for(equal(sum(x), support.upper), sum(x), "only vectors that sum to ",
                                support.upper));
@@ -94,7 +97,8 @@ Ranges known_ranges(const Plan& plan, const Group& group, const Distribution& di
   Ranges ranges;
   for (std::size_t i = 0; i < distribution.arguments.size(); ++i) {
     const Tensor& argument = distribution.arguments[i];
-    if (argument && !argument.is_constant()) ranges.assume(argument.flat(), group.argument_ranges[i]);
+    if (argument && !argument.is_constant())
+      ranges.assume(argument.flat(), group.argument_ranges[i]);
   }
   if (plan.first(group).treatment == Treatment::kSummed) {
     Range range = plan.first(group).range;
@@ -126,7 +130,8 @@ std::string describe_value_failure(const Plan& plan, const Member& member, const
   const std::size_t position = part.solution->positions[member.element];
   const std::string observation = fmt::format("{} is {}", element_name(observed, position),
                                               observed.given.value_or(Array())[position]);
-  if (!std::isfinite(value)) return fmt::format("{}, which no value of {} gives", observation, name);
+  if (!std::isfinite(value))
+    return fmt::format("{}, which no value of {} gives", observation, name);
   return fmt::format("{}, so {} is {}, but {}", observation, name, value, objection);
 }
 
@@ -157,9 +162,8 @@ ModelError describe_failure(const Plan& plan, const Group& group, const Check& c
 std::vector<Check> open_checks(const Plan& plan, const Group& group,
                                const Distribution& distribution, const Tensor& value) {
   std::vector<Check> checks = all_checks(plan, group, distribution, value);
-  const auto varying = std::stable_partition(checks.begin(), checks.end(), [](const Check& check) {
-    return check.holds.is_constant();
-  });
+  const auto varying = std::stable_partition(
+      checks.begin(), checks.end(), [](const Check& check) { return check.holds.is_constant(); });
   Substitution nothing;
   if (const auto failure = first_failure(plan, group, {checks.begin(), varying}, nothing)) {
     throw ModelError(*failure);

@@ -79,7 +79,8 @@ SiteParts split_sites(const Story& story, std::vector<Solution> solutions) {
     part.solution = std::make_shared<const Solution>(std::move(solution));
     parts[part.site].push_back(std::move(part));
   }
-  for (std::size_t s = 0; s < parts.size(); ++s) parts[s] = split_site(story, s, std::move(parts[s]));
+  for (std::size_t s = 0; s < parts.size(); ++s)
+    parts[s] = split_site(story, s, std::move(parts[s]));
   return parts;
 }
 
@@ -149,8 +150,8 @@ class Ancestry {
       if (!step->entered || step->node->op != Op::kInput) continue;
       for (const Part& part : parts_[site_of_.at(step->node)]) {
         if (!part.solution) continue;
-        throw not_invertible(story_.quantities[part.solution->quantity],
-                             part.solution->positions[0]);
+        throw NotInvertible(story_.quantities[part.solution->quantity],
+                            part.solution->positions[0]);
       }
     }
     throw Error("a site of the story depends on itself");

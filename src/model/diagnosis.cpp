@@ -18,7 +18,8 @@ constexpr std::size_t kShownElements = 4;
 
 std::optional<std::size_t> first_not_finite(const Array& values) {
   const auto all = values.values();
-  const auto found = std::find_if(all.begin(), all.end(), [](double x) { return !std::isfinite(x); });
+  const auto found =
+      std::find_if(all.begin(), all.end(), [](double x) { return !std::isfinite(x); });
   if (found == all.end()) return {};
   return found - all.begin();
 }
@@ -65,16 +66,17 @@ std::string with_cause(std::string message, const Story& story, const Expr& term
 
 std::string diagnose_group(const Plan& plan, const Group& group, const LoweredGroup& lowered,
                            Substitution& point) {
-  if (const auto failure = first_failure(plan, group, lowered.checks, point)) return failure->what();
+  if (const auto failure = first_failure(plan, group, lowered.checks, point))
+    return failure->what();
   const Array terms = point(lowered.log_density).constant();
   const auto repeat = first_not_finite(terms);
   if (!repeat) return {};
   const auto [part, element] = member_of(plan, group, *repeat * lowered.value.size());
-  const std::string message = fmt::format(
-      "{} = {} has log density {} under {}",
-      element_name(plan.quantity(*part), plan.position(*part, element)),
-      show_repeat(lowered.value, *repeat, point), terms[*repeat],
-      show_distribution(lowered.distribution, *repeat, point));
+  const std::string message =
+      fmt::format("{} = {} has log density {} under {}",
+                  element_name(plan.quantity(*part), plan.position(*part, element)),
+                  show_repeat(lowered.value, *repeat, point), terms[*repeat],
+                  show_distribution(lowered.distribution, *repeat, point));
   return plan.site(*part).place.annotate(
       with_cause(message, plan.story, lowered.log_density, terms[*repeat], point));
 }

@@ -6,7 +6,6 @@
 #include <cmath>
 #include <map>
 #include <numeric>
-#include <unordered_set>
 
 #include "model/inverse_step.hpp"
 #include "model/sites.hpp"
@@ -49,8 +48,8 @@ std::vector<Goal> split_goal(const Goal& goal) {
   }
   std::vector<Goal> goals;
   for (const auto& [part, indices] : members) {
-    Goal& sub = goals.emplace_back(Goal{parts[part], {}, at(goal.value, indices),
-                                        at(goal.log_jacobian, indices), goal.partial});
+    Goal& sub = goals.emplace_back(Goal{
+        parts[part], {}, at(goal.value, indices), at(goal.log_jacobian, indices), goal.partial});
     for (const std::size_t i : indices) {
       sub.elements.push_back(goal.elements[i] - starts[part]);
       sub.positions.push_back(goal.positions[i]);
@@ -71,7 +70,8 @@ std::vector<Goal> on_sources(Goal root) {
       std::vector<Goal> parts = split_goal(goal);
       std::move(parts.rbegin(), parts.rend(), std::back_inserter(pending));
     } else if (node.op == Op::kSlice || node.op == Op::kGather) {
-      for (auto& e : goal.elements) e = node.op == Op::kSlice ? e + node.first() : node.positions()[e];
+      for (auto& e : goal.elements)
+        e = node.op == Op::kSlice ? e + node.first() : node.positions()[e];
       goal.node = Expr(node.arguments[0]);
       pending.push_back(std::move(goal));
     } else {
@@ -133,7 +133,8 @@ std::vector<std::pair<std::size_t, Goal>> computed_observations(const Story& sto
     }
     if (positions.empty()) continue;
     const Expr values = gather(Expr(*quantity.given), positions);
-    for (Goal& goal : on_sources({quantity.value.flat(), positions, values, 0.0, false, positions})) {
+    for (Goal& goal :
+         on_sources({quantity.value.flat(), positions, values, 0.0, false, positions})) {
       goals.emplace_back(q, std::move(goal));
     }
   }
@@ -146,9 +147,9 @@ void check_constant(const Quantity& quantity, const Goal& goal) {
     const double defined = goal.node.constant()[goal.elements[i]];
     const double given = goal.value.constant()[i];
     if (std::isnan(defined) || nearly_equal(defined, given)) continue;
-    throw ModelError(quantity.place, fmt::format("{} is {} in the data, but the model makes it {}",
-                                                 element_name(quantity, goal.positions[i]), given,
-                                                 defined));
+    throw ModelError(quantity.place,
+                     fmt::format("{} is {} in the data, but the model makes it {}",
+                                 element_name(quantity, goal.positions[i]), given, defined));
   }
 }
 
@@ -179,7 +180,7 @@ class Inverter {
     quantity_ = quantity;
     visits_ = 0;
     if (!solve_source(goal, 0)) {
-      throw not_invertible(story_.quantities[quantity], goal.positions[0]);
+      throw NotInvertible(story_.quantities[quantity], goal.positions[0]);
     }
   }
 
@@ -215,10 +216,9 @@ class Inverter {
 
     const Expr log_slope = log(abs(Tensor(step->slope, {step->slope.size()}))).flat();
     const std::size_t solved_before = result_.solutions.size();
-    for (const Goal& source :
-         on_sources({argument, argument.size() == 1 ? Positions{0} : goal.elements, step->argument,
-                     goal.log_jacobian - log_slope, goal.partial || step->partial,
-                     goal.positions})) {
+    for (const Goal& source : on_sources(
+             {argument, argument.size() == 1 ? Positions{0} : goal.elements, step->argument,
+              goal.log_jacobian - log_slope, goal.partial || step->partial, goal.positions})) {
       if (solve_source(source, depth + 1)) continue;
       retract_to(solved_before);
       return false;
@@ -233,7 +233,8 @@ class Inverter {
       return false;
     }
     const auto is_taken = [&](std::size_t element) -> bool { return taken_[s][element]; };
-    if (is_flat(story_, site) || std::any_of(goal.elements.begin(), goal.elements.end(), is_taken)) {
+    if (is_flat(story_, site) ||
+        std::any_of(goal.elements.begin(), goal.elements.end(), is_taken)) {
       return false;
     }
     const Support support = support_of(site);
@@ -246,8 +247,8 @@ class Inverter {
       return false;
     }
     for (const std::size_t element : goal.elements) taken_[s][element] = true;
-    result_.solutions.push_back({s, goal.elements, goal.value, goal.log_jacobian, goal.partial,
-                                 quantity_, goal.positions});
+    result_.solutions.push_back(
+        {s, goal.elements, goal.value, goal.log_jacobian, goal.partial, quantity_, goal.positions});
     return true;
   }
 
@@ -288,12 +289,11 @@ Inversions invert_observed_maps(const Story& story) {
   return inverter.take();
 }
 
-ModelError not_invertible(const Quantity& quantity, std::size_t position) {
-  return {quantity.place,
-          fmt::format("{} is observed, but it is not an invertible element-wise map of a random "
-                      "variable of its own, so it has no likelihood. Give it a distribution with "
-                      "`~`, or fit the model's params by simulation with `calibrate`",
-                      element_name(quantity, position))};
-}
+NotInvertible::NotInvertible(const Quantity& observed, std::size_t position)
+    : ModelError(observed.place,
+                 element_name(observed, position) +
+                     " is observed, but it is not an invertible element-wise map of a random "
+                     "variable of its own, so it has no likelihood. Give it a distribution with "
+                     "`~`, or fit the model's params by simulation with `calibrate`") {}
 
 }  // namespace pushforward

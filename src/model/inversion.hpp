@@ -33,11 +33,13 @@ struct Inversions {
   std::vector<Pin> pins;
 };
 
-/// Solves for each observed element that is computed rather than drawn. Throws ModelError if its
+/// Solves for each observed element that is computed rather than drawn. Throws NotInvertible if its
 /// map is not element-wise and invertible.
 Inversions invert_observed_maps(const Story& story);
 
-/// The error for such an observation.
-ModelError not_invertible(const Quantity& quantity, std::size_t position);
+class NotInvertible : public ModelError {
+ public:
+  NotInvertible(const Quantity& observed, std::size_t position);
+};
 
 }  // namespace pushforward

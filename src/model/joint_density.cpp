@@ -19,7 +19,8 @@ bool follows_discrete(const Plan& plan, const Group& group) {
 
 bool contributes(Treatment treatment, Terms which) {
   if (treatment == Treatment::kDrawn) return false;
-  return which == Terms::kAll || (treatment != Treatment::kGiven && treatment != Treatment::kSolved);
+  return which == Terms::kAll ||
+         (treatment != Treatment::kGiven && treatment != Treatment::kSolved);
 }
 
 /// A check that depends on a discrete state rules out that state alone, so it joins the terms. The
@@ -42,18 +43,19 @@ void add_group(const Plan& plan, const Group& group, const LoweredGroup& lowered
 void refuse_absent_observations(const Story& story) {
   for (const Quantity& quantity : story.quantities) {
     if (!quantity.listed || quantity.given || quantity.role == Quantity::Role::kParameter) continue;
-    throw ModelError(quantity.place, "the data has no " + quantity.name +
-                                         "; give its values, or drop it from `data` to make it latent");
+    throw ModelError(quantity.place,
+                     "the data has no " + quantity.name +
+                         "; give its values, or drop it from `data` to make it latent");
   }
 }
 
 void refuse_unused_parameters(const Plan& plan) {
   for (const Part& part : plan.parts) {
     if (part.treatment != Treatment::kDrawn || !is_flat(plan.story, plan.site(part))) continue;
-    throw ModelError(plan.site(part).place,
-                     "the posterior is improper: " +
-                         element_name(plan.quantity(part), plan.position(part, 0)) +
-                         " has a flat prior, and no observation depends on it");
+    throw ModelError(
+        plan.site(part).place,
+        "the posterior is improper: " + element_name(plan.quantity(part), plan.position(part, 0)) +
+            " has a flat prior, and no observation depends on it");
   }
 }
 
@@ -69,7 +71,8 @@ JointDensity joint_density(const Lowering& lowering, Terms which) {
     if (!contributes(plan.first(plan.groups[g]).treatment, which)) continue;
     add_group(plan, plan.groups[g], lowering.groups[g], terms, density.admissible);
   }
-  if (which == Terms::kAll) terms.insert(terms.end(), lowering.factors.begin(), lowering.factors.end());
+  if (which == Terms::kAll)
+    terms.insert(terms.end(), lowering.factors.begin(), lowering.factors.end());
   if (lowering.coordinates.used == 0) {
     const Distribution standard = make_source("normal", {0.0, 1.0}).expand({}, 1);
     terms.push_back(log_density_of(standard, {lowering.coordinates.point, {}}));

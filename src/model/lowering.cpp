@@ -60,14 +60,16 @@ class Lowerer {
       lower_mapped(group, lowered);
     } else if (treatment != Treatment::kDrawn) {
       lowered.log_density = log_density_of(lowered.distribution, lowered.value);
-      lowered.log_jacobian = log_jacobian_of(group, binding);
+      lowered.log_jacobian = treatment == Treatment::kSolved ? binding.solved_log_jacobian(group)
+                                                             : log_jacobian_of(group);
     }
     return lowered;
   }
 
  private:
   Expr coordinates_of_part(std::size_t index) const {
-    return slice(coordinates_.point, coordinates_.slots[index].first, coordinates_.slots[index].count);
+    return slice(coordinates_.point, coordinates_.slots[index].first,
+                 coordinates_.slots[index].count);
   }
 
   Tensor sampled_value(std::size_t index, Binding& earlier) {
@@ -101,10 +103,10 @@ class Lowerer {
     const Shape& event = plan_.site(plan_.parts[index]).distribution.event;
     const Coordinates::Slot& slot = coordinates_.slots[index];
     const std::size_t size = count * element_count(event);
-    return blend(scale,
-                 pull_at(coordinates_.precision, coordinates_.centre, slot.first_pull, event, count),
-                 {slice(coordinates_.point, slot.first, size), event, count},
-                 {slice(coordinates_.nudge, slot.first_pull, size), event, count});
+    return blend(
+        scale, pull_at(coordinates_.precision, coordinates_.centre, slot.first_pull, event, count),
+        {slice(coordinates_.point, slot.first, size), event, count},
+        {slice(coordinates_.nudge, slot.first_pull, size), event, count});
   }
 
   /// While the steps of a loop keep the scale of the first, one blend on arrays serves them all.
@@ -114,7 +116,8 @@ class Lowerer {
     if (scale.repeats() > 1 || !has_one_scale(group)) return blend_from(index, part.count, scale);
     const auto [entry, is_new] = shared_blends_.try_emplace(&group);
     if (is_new) entry->second = blend_from(index, group.count, scale);
-    const std::size_t before = coordinates_.slots[index].first - coordinates_.slots[group.parts[0]].first;
+    const std::size_t before =
+        coordinates_.slots[index].first - coordinates_.slots[group.parts[0]].first;
     return repeats_of(entry->second, before / plan_.site(part).placeholder.size(), part.count);
   }
 
@@ -127,9 +130,9 @@ class Lowerer {
     };
     const Tensor first = scale_of(group.parts[0]);
     return entry->second = std::all_of(group.parts.begin(), group.parts.end(), [&](auto part) {
-      const Tensor scale = scale_of(part);
-      return scale.repeats() == 1 && same_value(scale.flat(), first.flat());
-    });
+             const Tensor scale = scale_of(part);
+             return scale.repeats() == 1 && same_value(scale.flat(), first.flat());
+           });
   }
 
   void lower_mapped(const Group& group, LoweredGroup& lowered) const {
@@ -143,16 +146,11 @@ class Lowerer {
     lowered.log_jacobian = (0.5 * log(weight)).flat();
   }
 
-  Expr log_jacobian_of(const Group& group, Binding& binding) const {
+  Expr log_jacobian_of(const Group& group) const {
     std::vector<Expr> pieces;
-    for (const std::size_t index : group.parts) {
-      const auto& solution = plan_.parts[index].solution;
-      if (solution && solution->log_jacobian) {
-        const Expr all = broadcast(solution->log_jacobian, solution->elements.size());
-        pieces.push_back(binding(Tensor(all, {all.size()})).flat());
-      } else if (const auto found = log_jacobians_.find(index); found != log_jacobians_.end()) {
-        pieces.push_back(found->second);
-      }
+    for (const std::size_t part : group.parts) {
+      const auto found = log_jacobians_.find(part);
+      if (found != log_jacobians_.end()) pieces.push_back(found->second);
     }
     return pieces.empty() ? Expr() : reroll(pieces);
   }
@@ -202,7 +200,8 @@ Coordinates lay_out(const Plan& plan) {
 Pull pull_at(const Expr& precision, const Expr& centre, std::size_t first, const Shape& event,
              std::size_t count) {
   const std::size_t size = count * element_count(event);
-  return {{slice(precision, first, size), event, count}, {slice(centre, first, size), event, count}};
+  return {{slice(precision, first, size), event, count},
+          {slice(centre, first, size), event, count}};
 }
 
 Positions missing_elements(const Tensor& given) {

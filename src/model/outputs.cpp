@@ -70,7 +70,8 @@ Expr prior_coordinates(const Lowering& lowering) {
     if (part.treatment == Treatment::kMapped) {
       const ShiftedForm form = form_of(distribution);
       const Located located = locate(form, form.draw(distribution.event, part.count));
-      const Pull pull = pull_of(lowering, index, part.count, coordinates.precision, coordinates.centre);
+      const Pull pull =
+          pull_of(lowering, index, part.count, coordinates.precision, coordinates.centre);
       of_part[index] = coordinates_of(located, pull).flat();
       return form.link(located.x);
     }

@@ -92,10 +92,9 @@ class Analysis {
   void join_group(const Part& part) {
     const Site& site = plan_.site(part);
     const std::vector<Tensor>& arguments = site.distribution.arguments;
-    std::vector<std::size_t> traits{site.statement, site.quantity,
-                                    static_cast<std::size_t>(part.treatment),
-                                    part.solution ? part.solution->quantity : 0,
-                                    site.placeholder.size()};
+    std::vector<std::size_t> traits{
+        site.statement, site.quantity, static_cast<std::size_t>(part.treatment),
+        part.solution ? part.solution->quantity : 0, site.placeholder.size()};
     for (const Tensor& argument : arguments) {
       traits.push_back(argument ? argument.rank() + 1 : 0);
       traits.insert(traits.end(), argument.shape().begin(), argument.shape().end());
@@ -117,7 +116,8 @@ class Analysis {
   const std::vector<bool>& unsummable_;
   Ranges ranges_;
   NodeMemo<Reliance> reliance_{[](const Node&, std::span<const Reliance> arguments) {
-    return std::accumulate(arguments.begin(), arguments.end(), Reliance{0}, std::bit_or<Reliance>());
+    return std::accumulate(arguments.begin(), arguments.end(), Reliance{0},
+                           std::bit_or<Reliance>());
   }};
   std::map<std::pair<std::vector<std::size_t>, std::string>, std::size_t> group_of_;
 };

@@ -28,7 +28,7 @@ struct Part {
   Positions repeats;
   std::size_t count = 0;
   /// The values of a kGiven part. A kSampled vector that is partly observed has them too, with NaN
-  /// for the rest.
+  /// for the rest; a kDrawn vector may have its leading elements.
   Tensor given;
   std::shared_ptr<const Solution> solution;
 

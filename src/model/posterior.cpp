@@ -23,7 +23,8 @@ constexpr std::size_t kNewCentringInput = 4;
 void load_centring(Frame& frame, std::size_t input, std::span<const double> centring) {
   const auto half = static_cast<std::ptrdiff_t>(centring.size() / 2);
   std::transform(centring.begin(), centring.begin() + half, frame.input(input).begin(), Lanes::all);
-  std::transform(centring.begin() + half, centring.end(), frame.input(input + 1).begin(), Lanes::all);
+  std::transform(centring.begin() + half, centring.end(), frame.input(input + 1).begin(),
+                 Lanes::all);
 }
 
 /// False if no point of the block is live. Lanes that are idle or padding repeat a live one,
@@ -32,7 +33,9 @@ bool load_points(Frame& frame, const Batch& points, std::size_t block) {
   const std::span<const Lanes> source = points.block(block);
   const std::span<Lanes> input = frame.input(kPointInput);
   const std::size_t filled = std::min(kLanes, points.size() - block * kLanes);
-  const auto is_live = [&](std::size_t lane) { return lane < filled && !std::isnan(source[0][lane]); };
+  const auto is_live = [&](std::size_t lane) {
+    return lane < filled && !std::isnan(source[0][lane]);
+  };
   std::size_t live = 0;
   while (live < filled && !is_live(live)) ++live;
   if (live == filled) return false;
@@ -86,7 +89,8 @@ class StoryEvaluator final : public Evaluator {
   }
 
   /// Runs a job on each point, and stores its outputs.
-  void map_points(Job job, const Batch& points, Random random, std::initializer_list<Batch*> outputs) {
+  void map_points(Job job, const Batch& points, Random random,
+                  std::initializer_list<Batch*> outputs) {
     Frame& frame = frame_for(job);
     for (std::size_t b = 0; b < points.blocks(); ++b) {
       if (!load_points(frame, points, b)) continue;
@@ -185,7 +189,8 @@ class StoryTarget final : public Target {
   void check_centring(std::span<const double> centring) const {
     const auto finite = [](double x) { return std::isfinite(x); };
     const auto negative = [](double x) { return x < 0; };
-    if (centring.size() != centring_.size() || !std::all_of(centring.begin(), centring.end(), finite) ||
+    if (centring.size() != centring_.size() ||
+        !std::all_of(centring.begin(), centring.end(), finite) ||
         std::any_of(centring.begin(), centring.begin() + pulls(), negative)) {
       throw InputError("these numbers are not a centring of this model");
     }

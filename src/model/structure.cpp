@@ -77,7 +77,8 @@ std::vector<std::size_t> hyperparameters_of(const Lowering& lowering) {
   }
   std::vector<std::size_t> coordinates;
   for (const Group& group : plan.groups) {
-    if (group.count * plan.site(plan.first(group)).placeholder.size() > kMostHyperparameters) continue;
+    if (group.count * plan.site(plan.first(group)).placeholder.size() > kMostHyperparameters)
+      continue;
     for (const std::size_t part : group.parts) {
       if (parents.contains(plan.site(plan.parts[part]).placeholder.flat().node())) {
         add_coordinates(slots[part], coordinates);

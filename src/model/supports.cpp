@@ -167,7 +167,8 @@ Tensor from_counts(const Tensor& x) {
 Constrained to_simplex(const Tensor& u) {
   const Tensor log_odds = u - even_shares(u.size());
   const Tensor log_left = cumulative_sum(-log1p_exp(log_odds));
-  const Tensor log_x = concatenate(std::vector{log_odds + log_left, segment(log_left, u.size() - 1, 1)});
+  const Tensor log_x =
+      concatenate(std::vector{log_odds + log_left, segment(log_left, u.size() - 1, 1)});
   return {exp(log_x), log_x};
 }
 

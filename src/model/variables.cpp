@@ -27,7 +27,9 @@ std::size_t& tally_of(Makeup& makeup, Treatment treatment) {
   }
 }
 
-bool is_computed(const Makeup& makeup) { return makeup.sampled + makeup.summed + makeup.drawn == 0; }
+bool is_computed(const Makeup& makeup) {
+  return makeup.sampled + makeup.summed + makeup.drawn == 0;
+}
 
 bool is_too_large(const Quantity& quantity) { return quantity.value.size() > kLargestReported; }
 
