@@ -10,16 +10,15 @@ namespace {
 
 constexpr std::size_t kLargestModelBytes = std::size_t{16} << 20U;
 
-Storyteller tell_script(const std::string& text, const std::string& file) {
-  return [script = Script(text, file)](const Data& data) {
+}  // namespace
+
+Model::Model(std::string text, std::string file) : text_(std::move(text)), file_(std::move(file)) {
+  const Script script(text_, file_);
+  data_names_ = script.data_names();
+  storyteller_ = [script](const Data& data) {
     return script.bind(data, {.observations_optional = true});
   };
 }
-
-}  // namespace
-
-Model::Model(std::string text, std::string file)
-    : text_(std::move(text)), file_(std::move(file)), storyteller_(tell_script(text_, file_)) {}
 
 Model::Model(Storyteller storyteller) : storyteller_(std::move(storyteller)) {}
 

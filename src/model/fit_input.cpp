@@ -12,6 +12,8 @@ namespace {
 
 /// 8 GB of numbers.
 constexpr std::size_t kLargestTable = std::size_t{1} << 30U;
+/// A thread's work between two calls of the monitor: some tens of milliseconds.
+constexpr double kOperationsPerRound = 1e7;
 
 }  // namespace
 
@@ -40,20 +42,30 @@ Draws FitInput::tabulate(const Program& program, std::vector<Variable> variables
                                  draws(), columns, kLargestTable));
   }
   Draws table(std::move(variables), fit_.chains(), fit_.length());
-  const std::size_t blocks = blocks_for(draws());
-  const std::size_t tasks = std::min(blocks, thread_budget());
-  parallel_for(tasks, [&](std::size_t task) {
-    Frame frame(program);
-    for (std::size_t b = task * blocks / tasks; b < (task + 1) * blocks / tasks; ++b) {
-      run(frame, b, random);
-      const std::span<const Lanes> output = frame.output(0);
-      const std::size_t filled = std::min(kLanes, draws() - b * kLanes);
-      for (std::size_t c = 0; c < columns; ++c) {
-        std::copy_n(output[c].values.begin(), filled, &table.column(c)[b * kLanes]);
-      }
-      if (inspect) inspect(b, frame);
+  const auto run_block = [&](Frame& frame, std::size_t block) {
+    run(frame, block, random);
+    const std::span<const Lanes> output = frame.output(0);
+    const std::size_t filled = std::min(kLanes, draws() - block * kLanes);
+    for (std::size_t c = 0; c < columns; ++c) {
+      std::copy_n(output[c].values.begin(), filled, &table.column(c)[block * kLanes]);
     }
-  });
+    if (inspect) inspect(block, frame);
+  };
+
+  const std::size_t blocks = blocks_for(draws());
+  std::vector<Frame> frames;
+  while (frames.size() < std::min(blocks, thread_budget())) frames.emplace_back(program);
+  const auto each = 1 + static_cast<std::size_t>(kOperationsPerRound / (1 + program.cost()));
+  for (std::size_t done = 0; done < blocks; done += each * frames.size()) {
+    const double fraction = static_cast<double>(done) / static_cast<double>(blocks);
+    if (monitor_ && !monitor_({"drawing", fraction})) throw Error("stopped before the last draw");
+    const std::size_t round = std::min(blocks - done, each * frames.size());
+    parallel_for(frames.size(), [&](std::size_t task) {
+      const std::size_t last = (task + 1) * round / frames.size();
+      for (std::size_t b = task * round / frames.size(); b < last; ++b)
+        run_block(frames[task], done + b);
+    });
+  }
   return table;
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "pushforward/graph/program.hpp"
+#include "pushforward/numerics/progress.hpp"
 #include "pushforward/target/draws.hpp"
 
 namespace pushforward {
@@ -15,7 +16,8 @@ namespace pushforward {
 class FitInput {
  public:
   /// `fit` must outlive it.
-  explicit FitInput(const Draws& fit) : fit_(fit), columns_(Expr::input(fit.columns())) {}
+  explicit FitInput(const Draws& fit, Monitor monitor = {})
+      : fit_(fit), columns_(Expr::input(fit.columns())), monitor_(std::move(monitor)) {}
 
   const Draws& fit() const { return fit_; }
   std::size_t draws() const { return fit_.chains() * fit_.length(); }
@@ -35,6 +37,7 @@ class FitInput {
  private:
   const Draws& fit_;
   Expr columns_;
+  Monitor monitor_;
 };
 
 }  // namespace pushforward

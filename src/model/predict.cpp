@@ -213,7 +213,7 @@ Prediction predict_on_threads(const Storyteller& model, const Data& data, const 
                     ? pool_local_variables(model(merged_inputs(data, observed, options)))
                     : fitted;
 
-  const FitInput input(fit);
+  const FitInput input(fit, options.monitor);
   Supplier supplier(input, options, observed, replaced_inputs(story, data));
   std::vector<Supply> supplies;
   supplies.reserve(story.quantities.size());

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <string_view>
 
+#include "numerics/text.hpp"
+
 namespace pushforward {
 namespace {
 
@@ -22,12 +24,11 @@ std::size_t character_count(std::string_view text) {
   return std::count_if(text.begin(), text.end(), starts_character);
 }
 
-/// The same width on a terminal, with no control character.
-std::string printable(std::string_view text) {
-  std::string shown(text);
-  std::replace_if(
-      shown.begin(), shown.end(), [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
-  return shown;
+/// A tab becomes one space, so that the carets line up.
+std::string shown_line(std::string_view text) {
+  std::string line(text);
+  std::replace(line.begin(), line.end(), '\t', ' ');
+  return printable(line);
 }
 
 }  // namespace
@@ -52,7 +53,7 @@ std::string Place::annotate(const std::string& cause) const {
   const std::size_t indent = character_count(text.substr(first, at - first));
   const std::size_t width = character_count(text.substr(at, std::min(length, last - at)));
   return fmt::format("{}:{}: {}\n  {}\n  {}{}", brief(), column, cause,
-                     printable(text.substr(first, last - first)), std::string(indent, ' '),
+                     shown_line(text.substr(first, last - first)), std::string(indent, ' '),
                      std::string(std::max<std::size_t>(width, 1), '^'));
 }
 

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "pushforward/mcmc/sample.hpp"
 #include "pushforward/model/outline.hpp"
@@ -21,11 +22,14 @@ class Model {
   /// Both are empty for a model built in code.
   const std::string& text() const { return text_; }
   const std::string& file() const { return file_; }
+  /// The names that a text reads from the data; empty for a model built in code.
+  const std::vector<std::string>& data_names() const { return data_names_; }
   const Storyteller& storyteller() const { return storyteller_; }
 
  private:
   std::string text_;
   std::string file_;
+  std::vector<std::string> data_names_;
   Storyteller storyteller_;
 };
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "pushforward/numerics/progress.hpp"
 #include "pushforward/target/data.hpp"
 #include "pushforward/target/draws.hpp"
 
@@ -22,6 +23,8 @@ struct SimulateOptions {
   std::uint64_t seed = 0;
   /// 0 is every core. It never changes the result.
   std::size_t threads = 0;
+  /// If it stops the job, that throws Error.
+  Monitor monitor;
 };
 
 /// Runs a story forwards: one chain of independent draws of its random and derived variables.
@@ -42,6 +45,7 @@ struct PredictOptions {
   /// Observed variables that keep their given values, so that only their missing elements are
   /// drawn, as for a forecast.
   std::vector<std::string> keep;
+  Monitor monitor;
 };
 
 struct Prediction {
