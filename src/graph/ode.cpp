@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "graph/ode_routine.hpp"
+#include "graph/share.hpp"
 #include "pushforward/graph/node.hpp"
 #include "pushforward/graph/passes.hpp"
 #include "pushforward/numerics/error.hpp"
@@ -87,7 +88,7 @@ std::vector<Tensor> trace_ode(const OdeFunction& f, const Shape& shape,
     packed.bind(stand_in, slice(system.parameters, first, stand_in.size()));
     first += stand_in.size();
   }
-  system.slope = packed(slope.flat());
+  system.slope = share(std::vector{packed(slope.flat())})[0];
   return values;
 }
 

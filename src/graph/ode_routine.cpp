@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <utility>
 
@@ -159,7 +160,9 @@ Program jacobian_products(const OdeSystem& system) {
 Expr solve_system(const OdeSystem& system, const Expr& inputs) {
   const auto shared = std::make_shared<const OdeSystem>(system);
   const Program slope(std::array{system.time, system.state, system.parameters}, {&system.slope, 1});
-  RoutineParts parts{.name = "ode"};
+  const Layout& layout = system.layout;
+  const std::size_t problems = inputs.size() / layout.total();
+  RoutineParts parts{.name = "ode", .repeats = {problems}};
   parts.run = [worker = OdeWorker(shared, slope)](Routine::Arguments arguments,
                                                   std::span<Lanes> result) mutable {
     worker.solve_all(arguments[0], result);
@@ -168,19 +171,25 @@ Expr solve_system(const OdeSystem& system, const Expr& inputs) {
     return OdeWorker(shared, slope).explain(arguments[0]);
   };
   if (differentiable(system.slope)) {
-    parts.pull_back = [=](std::span<const Expr> given, const Expr& solutions, const Expr& adjoint) {
+    parts.pull_back = [=](std::span<const Expr> given, const Expr& solved, const Expr& adjoint) {
       auto run = [worker = OdeWorker(shared, slope),
                   products = OwnFrame(jacobian_products(*shared))](
                      Routine::Arguments arguments, std::span<Lanes> result) mutable {
         worker.pull_back_all(products, arguments, result);
       };
       return std::vector{
-          call({"ode_adjoint", std::move(run)}, {given[0], solutions, adjoint}, given[0].size())};
+          call({"ode_adjoint", std::move(run)}, {given[0], solved, adjoint}, given[0].size())};
     };
   }
-  const Layout& layout = system.layout;
-  return call(std::move(parts), {inputs},
-              inputs.size() / layout.total() * layout.times * layout.size);
+  Expr solutions = call(parts, {inputs}, problems * layout.times * layout.size);
+  if (solutions.is_constant() && std::isnan(sum(solutions).constant()[0])) {
+    // No call is left in the graph to explain this later.
+    std::vector<Lanes> known(inputs.size());
+    std::ranges::transform(inputs.constant().values(), known.begin(), Lanes::all);
+    if (const std::string cause = OdeWorker(shared, slope).explain(known); !cause.empty())
+      throw InputError(cause);
+  }
+  return solutions;
 }
 
 }  // namespace pushforward

@@ -196,9 +196,9 @@ class ForwardSweep {
       while (next_time_[lane] <= t_[lane]) {
         const double h = record[kStepSize][lane];
         const std::size_t row = next_row_[lane]++;
-        const Reading& reading = path_.readings.emplace_back(
-            Reading{path_.steps, lane, row,
-                    dense_weights((next_time_[lane] - record[kStepTime][lane]) / h, h)});
+        Reading& reading = path_.readings.emplace_back();
+        reading = {path_.steps, lane, row,
+                   dense_weights((next_time_[lane] - record[kStepTime][lane]) / h, h)};
         for (std::size_t i = 0; i < n_; ++i) {
           double change = 0;
           PUSHFORWARD_UNROLL_STAGES for (std::size_t s = 0; s < kStages; ++s) {

@@ -26,7 +26,7 @@ inline constexpr Row kError{71.0 / 57600,      0,          -71.0 / 16695, 71.0 /
 
 /// The weights of the slopes that lead to the state at a share θ of a step of size h: the cubic
 /// through both ends' states and slopes, plus a quartic bump.
-constexpr Row dense_weights(double theta, double h) {
+[[gnu::always_inline]] constexpr Row dense_weights(double theta, double h) {
   constexpr Row kBump{-12715105075.0 / 11282082432,  0,
                       87487479700.0 / 32700410799,   -10690763975.0 / 1880347072,
                       701980252875.0 / 199316789632, -1453857185.0 / 822651844,

@@ -170,10 +170,6 @@ HWY_INLINE Pack normal_quantile_from(const Pack& centred, const Pack& log_tail) 
   return copysign(size, centred);
 }
 
-inline Pack normal_quantile(const Pack& p) {
-  return normal_quantile_from(p - 0.5, log(select(p < 0.5, p, 1.0 - p)));
-}
-
 inline Pack normal_quantile_of_log(const Pack& log_p) {
   const Pack q = -expm1(log_p);
   return normal_quantile_from(0.5 - q, select(q < 0.5, log(q), log_p));

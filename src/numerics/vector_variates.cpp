@@ -1,6 +1,7 @@
 #define PUSHFORWARD_SIMD_FILE "numerics/vector_variates.cpp"
 #include "numerics/simd.hpp"
 
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstdint>
@@ -24,18 +25,31 @@ constexpr int kMaxRounds = 200;
 
 Random stream_of(double u) { return {std::bit_cast<std::uint64_t>(u)}; }
 
+/// k and 1 / (k + 1).
+struct Step {
+  double count;
+  double reciprocal;
+};
+constexpr auto kSteps = [] {
+  std::array<Step, kMaxRounds> steps{};
+  for (int k = 0; k < kMaxRounds; ++k) steps[k] = {static_cast<double>(k), 1.0 / (k + 1)};
+  return steps;
+}();
+
 /// Inverts the CDF of the masses p(0) = `mass`, p(k + 1) = p(k) (a - b k) / (k + 1).
 HWY_INLINE Pack search_count(const Pack& u, Pack mass, const Pack& a, const Pack& b) {
+  // Asking whether to go on costs a wrong guess of the branch, which is dearer than a few steps.
+  constexpr int kStride = 4;
   // Ends the search for a u that rounding has left above the total.
   constexpr double kNegligible = 1e-30;
   Pack count = 0.0;
-  Pack total = mass;
-  for (int k = 0; k < kMaxRounds; ++k) {
-    mass *= fnma(b, k, a) * (1.0 / (k + 1));
-    const Mask further = (u > total) & (mass > kNegligible);
-    if (!any(further)) break;
-    count += select(further, 1.0, 0.0);
-    total += mass;
+  Pack rest = u - mass;
+  for (int k = 0; k < kMaxRounds && any((rest > 0.0) & (mass > kNegligible)); k += kStride) {
+    _Pragma("GCC unroll 4") for (int j = k; j < k + kStride; ++j) {
+      count += select((rest > 0.0) & (mass > kNegligible), 1.0, 0.0);
+      mass *= fnma(b, kSteps[j].count, a) * kSteps[j].reciprocal;
+      rest -= mass;
+    }
   }
   return count;
 }
@@ -85,7 +99,7 @@ Pack draw_count(const Lanes& u, Lanes trials, Lanes rate, const Mask& valid) {
   const Pack odds = chance / (1.0 - chance);
   const Pack none = exp(select(poisson, -Pack(rate), trials * log1p(-chance)));
   const Pack rest = search_count(u, none, select(poisson, rate, trials * odds), odds);
-  return select(valid, fma(sign, rest, offset), kNoDraw);
+  return select(valid, fma(sign, min(rest, trials), offset), kNoDraw);
 }
 
 }  // namespace
@@ -110,10 +124,12 @@ void gamma_variates(const Lanes* const* x, Lanes* result, std::size_t count) {
 }
 
 void poisson_variates(const Lanes* const* x, Lanes* result, std::size_t count) {
+  // In a loop of their own the exponentials overlap.
+  for (std::size_t i = 0; i < count; ++i) store(exp(-min(x[1][i], kSearchMean)), result[i]);
   for (std::size_t i = 0; i < count; ++i) {
     const Pack mean = x[1][i];
     if (all((mean >= 0.0) & (mean <= kSearchMean))) {
-      store(search_count(x[0][i], exp(-mean), mean, 0.0), result[i]);
+      store(search_count(x[0][i], result[i], mean, 0.0), result[i]);
     } else {
       const Mask valid = (mean >= 0.0) & is_finite(mean);
       store(draw_count(x[0][i], Lanes::all(kEndless), x[1][i], valid), result[i]);

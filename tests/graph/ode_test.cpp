@@ -140,6 +140,7 @@ TEST(Ode, SaysWhyItFailed) {
     return 1e7 * (cos(t) - z);
   };
   EXPECT_THAT(ode_failure(stiff, 0), HasSubstr("too stiff for the explicit solver"));
+  EXPECT_THAT(input_error_of([&] { ode(stiff, 0, 0, Array{2}, {}); }), HasSubstr("too stiff"));
   const auto explosive = [](const Tensor&, const Tensor& z, OdeArguments) { return square(z); };
   EXPECT_THAT(ode_failure(explosive, 1), testing::AllOf(HasSubstr("blows up"), HasSubstr("t = 1")));
   const auto logarithm = [](const Tensor&, const Tensor& z, OdeArguments) { return log(z); };

@@ -24,7 +24,8 @@ using OdeFunction =
 /// which must not decrease nor start before t0. It has a gradient in every input.
 ///
 /// Each point takes its own adaptive Dormand-Prince 5(4) steps. Where that fails, as on a stiff
-/// system, the solution is NaN, and explain_failure() in explain.hpp says why.
+/// system, the solution is NaN, and explain_failure() in explain.hpp says why. If every input is
+/// a constant, it throws InputError with that reason.
 Tensor ode(const OdeFunction& f, const Tensor& z0, const Tensor& t0, const Tensor& times,
            std::span<const Tensor> arguments, const OdeOptions& options = {});
 
