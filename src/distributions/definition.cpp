@@ -114,6 +114,7 @@ Tensor DefinedFamily::log_density(const Distribution& self, In x) const {
 }
 
 Tensor DefinedFamily::draw(const Distribution& self) const {
+  if (!proper()) throw InputError("a " + name() + " distribution cannot be drawn from");
   const Tensor u = uniforms(self.event, self.count);
   return definition_.draw ? definition_.draw({u}, self.arguments) : quantile(self, u);
 }

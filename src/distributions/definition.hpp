@@ -103,7 +103,8 @@ struct Definition {
   Formula<Tensor> log_ccdf;
   /// (log p, log(1 - p)). Left out, the CDF is inverted numerically.
   Formula<Tensor> quantile;
-  /// (u), a uniform for each element. Left out, it is the quantile of u.
+  /// (u), a uniform for each element. Left out, it is the quantile formula at u. A family with
+  /// neither is improper.
   Formula<Tensor> draw;
   Formula<Standardised> standardised;
 };
@@ -121,6 +122,7 @@ class DefinedFamily final : public Family {
   std::vector<Family::Parameter> parameters() const override;
   Shape event_shape(std::span<const Tensor> arguments) const override;
   std::size_t open_rank() const override;
+  bool proper() const override { return definition_.draw || definition_.quantile; }
   Support support(const Distribution& self) const override;
   std::vector<Requirement> requirements(const Distribution& self) const override;
   Tensor log_density(const Distribution& self, In x) const override;

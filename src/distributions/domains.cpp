@@ -58,10 +58,8 @@ void add_requirements(const Parameter& parameter, In value,
       require(less_equal(0, value), value, "not be negative");
       return require(less(abs(sum(value) - 1), kRoundingSlack), sum(value), "sum to 1");
     case kCovariance:
-      require(is_symmetric(value), value, "be symmetric");
-      // A matrix that varies is factorised by the density alone, which is NaN where that fails.
-      if (!value.is_constant()) return;
-      return require(less(0, diagonal(cholesky(value))), diagonal(value), "be positive definite");
+      // Whether it is positive definite shows when it is factorised.
+      return require(is_symmetric(value), value, "be symmetric");
     case kCholeskyFactor:
       require(is_lower_triangular(value), value, "be lower triangular");
       return require(less(0, diagonal(value)), diagonal(value), "have a positive diagonal");

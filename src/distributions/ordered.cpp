@@ -71,6 +71,7 @@ class Ordered final : public Family {
     return "ordered " + inner_->name() + (open_ ? " of any length" : "");
   }
   std::size_t open_rank() const override { return open_ ? 1 : 0; }
+  bool proper() const override { return inner_->proper(); }
 
   std::vector<Parameter> parameters() const override {
     std::vector<Parameter> list = inner_->parameters();

@@ -98,7 +98,7 @@ Tensor draw_in_order(const Distribution& elements, std::size_t size, std::size_t
   std::vector<Expr> arguments{Expr::noise(count)};
   for (const Tensor& argument : elements.arguments)
     arguments.push_back(broadcast(argument.flat(), size * count));
-  return {call(std::move(parts), std::move(arguments), size * count), {size}, count};
+  return {call(std::move(parts), arguments, size * count), {size}, count};
 }
 
 }  // namespace pushforward::formulas

@@ -13,6 +13,8 @@ class Bounded : public Family {
   Bounded(std::shared_ptr<const Family> inner, bool has_lower, bool has_upper)
       : inner_(std::move(inner)), has_lower_(has_lower), has_upper_(has_upper) {}
 
+  bool proper() const override { return inner_->proper(); }
+
   std::vector<Parameter> parameters() const override {
     std::vector<Parameter> list = inner_->parameters();
     if (has_lower_) list.push_back({"lower"});
@@ -91,7 +93,7 @@ class Truncated final : public Bounded {
 
   Tensor draw(const Distribution& self) const override {
     const Distribution inner = split(self).inner;
-    if (improper()) return inner_->draw(inner);
+    if (!proper()) return inner_->draw(inner);
     if (const auto form = cut_at_location(self); form && form->symmetric) {
       return form->location + form->scale * abs(form->standard.family->draw(form->standard));
     }
@@ -99,21 +101,21 @@ class Truncated final : public Bounded {
   }
 
   Tensor log_cdf(const Distribution& self, In x) const override {
-    if (improper()) return {};
+    if (!proper()) return {};
     const Range kept = range(self);
     const Tensor mass = Range{kept.distribution, kept.above, x}.log_mass();
     return extend_log_cdf(support(self), x, mass - log_normaliser(self));
   }
 
   Tensor log_ccdf(const Distribution& self, In x) const override {
-    if (improper()) return {};
+    if (!proper()) return {};
     const Range kept = range(self);
     const Tensor mass = Range{kept.distribution, x, kept.up_to}.log_mass();
     return extend_log_ccdf(support(self), x, mass - log_normaliser(self));
   }
 
   Tensor quantile_of_logs(const Distribution& self, In log_p, In log_q) const override {
-    if (improper()) return {};
+    if (!proper()) return {};
     const Parts parts = split(self);
     return clamp(range(self).quantile_of_logs(log_p, log_q), parts.lower, parts.upper);
   }
@@ -128,8 +130,6 @@ class Truncated final : public Bounded {
   }
 
  private:
-  bool improper() const { return inner_->name().starts_with("flat"); }
-
   Range range(const Distribution& self) const {
     const Parts parts = split(self);
     return {parts.inner, parts.just_below(parts.lower), parts.upper};
@@ -147,7 +147,7 @@ class Truncated final : public Bounded {
   }
 
   Tensor log_normaliser(const Distribution& self) const {
-    if (improper()) return 0;
+    if (!proper()) return 0;
     const auto form = cut_at_location(self);
     return form && form->symmetric ? Tensor(-kLogTwo) : range(self).log_mass();
   }

@@ -9,6 +9,7 @@
 #include "graph/plain_routine.hpp"
 #include "numerics/triangular.hpp"
 #include "pushforward/graph/functions.hpp"
+#include "pushforward/numerics/error.hpp"
 
 namespace pushforward {
 namespace {

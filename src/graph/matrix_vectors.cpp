@@ -7,6 +7,7 @@
 #include "graph/plain_routine.hpp"
 #include "pushforward/graph/functions.hpp"
 #include "pushforward/graph/matrix.hpp"
+#include "pushforward/numerics/error.hpp"
 
 namespace pushforward {
 namespace {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <cstdint>
 #include <utility>
 
@@ -181,15 +180,7 @@ Expr solve_system(const OdeSystem& system, const Expr& inputs) {
           call({"ode_adjoint", std::move(run)}, {given[0], solved, adjoint}, given[0].size())};
     };
   }
-  Expr solutions = call(parts, {inputs}, problems * layout.times * layout.size);
-  if (solutions.is_constant() && std::isnan(sum(solutions).constant()[0])) {
-    // No call is left in the graph to explain this later.
-    std::vector<Lanes> known(inputs.size());
-    std::ranges::transform(inputs.constant().values(), known.begin(), Lanes::all);
-    if (const std::string cause = OdeWorker(shared, slope).explain(known); !cause.empty())
-      throw InputError(cause);
-  }
-  return solutions;
+  return call(std::move(parts), {inputs}, problems * layout.times * layout.size);
 }
 
 }  // namespace pushforward

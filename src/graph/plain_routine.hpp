@@ -1,13 +1,10 @@
 #pragma once
 
 #include <functional>
-#include <memory>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "pushforward/graph/program.hpp"
-#include "pushforward/numerics/error.hpp"
 
 namespace pushforward {
 
@@ -25,30 +22,9 @@ struct RoutineParts {
   std::vector<std::size_t> repeats;
 };
 
-inline Expr call(RoutineParts parts, std::vector<Expr> arguments, std::size_t size) {
-  class Plain : public Routine {
-   public:
-    explicit Plain(RoutineParts given) : parts_(std::move(given)) {}
-    std::string_view name() const override { return parts_.name; }
-    Runner runner() const override { return parts_.run; }
-    bool differentiable() const override { return static_cast<bool>(parts_.pull_back); }
-    std::vector<Expr> pull_back(std::span<const Expr> inputs, const Expr& result,
-                                const Expr& adjoint) const override {
-      if (!parts_.pull_back) throw Error(std::string(parts_.name) + " has no gradient");
-      return parts_.pull_back(inputs, result, broadcast(adjoint, result.size()));
-    }
-    std::string explain_failure(Arguments inputs) const override {
-      return parts_.explain_failure ? parts_.explain_failure(inputs) : std::string();
-    }
-    std::size_t repeats(std::size_t argument) const override {
-      return parts_.repeats.empty() ? 1 : parts_.repeats[argument];
-    }
-
-   private:
-    RoutineParts parts_;
-  };
-  return call(std::make_shared<const Plain>(std::move(parts)), std::move(arguments), size);
-}
+/// A call on constants leaves no node for explain_failure() to find, so if it fails for a reason
+/// that it can give, this throws InputError.
+Expr call(RoutineParts parts, const std::vector<Expr>& arguments, std::size_t size);
 
 /// A Frame that a Runner can hold: a copy has fresh memory for the same Program.
 class OwnFrame : public Frame {

@@ -86,6 +86,7 @@ TEST(Truncated, RefusesWhatItCannotNormalise) {
               }),
               HasSubstr("CDF of skew_normal"));
   EXPECT_EQ(log_density_at(flat(0, 5), 1), 0);
+  EXPECT_FALSE(ordered(flat(0, {}), {}, {}).family->proper());
   EXPECT_THAT(input_error_of([] { draw_of(flat(0, {})); }), HasSubstr("cannot be drawn"));
 }
 

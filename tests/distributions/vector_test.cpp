@@ -148,8 +148,10 @@ TEST(Vectors, RequireValidMatrices) {
   using testing::ElementsAre;
   using testing::HasSubstr;
   EXPECT_THAT(broken(make_source("multi_normal", {0, example_covariance()})), ElementsAre());
-  EXPECT_THAT(broken(make_source("multi_normal", {0, Array({2, 2}, {1, 2, 2, 1})})),
-              ElementsAre(HasSubstr("definite")));
+  EXPECT_THAT(input_error_of([] {
+                draw_of(make_source("multi_normal", {0, Array({2, 2}, {1, 2, 2, 1})}), {2});
+              }),
+              HasSubstr("not positive definite"));
   EXPECT_THAT(broken(make_source("multi_normal", {0, Array({2, 2}, {1, 0.5, 0, 1})})),
               ElementsAre(HasSubstr("symmetric")));
   EXPECT_THAT(broken(make_source("multi_normal_cholesky", {0, example_covariance()})),

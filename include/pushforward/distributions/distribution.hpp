@@ -80,6 +80,8 @@ class Family {
   /// The rank of a draw whose shape the arguments leave open, as in ordered(normal(0, 1)), else 0.
   /// Such a draw takes the last axes of the shape that Source::expand is given.
   virtual std::size_t open_rank() const { return 0; }
+  /// False for a flat density, which is not normalised and cannot be drawn from.
+  virtual bool proper() const { return true; }
 
   virtual Support support(const Distribution& self) const = 0;
   virtual std::vector<Requirement> requirements(const Distribution& self) const = 0;

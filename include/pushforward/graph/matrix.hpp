@@ -27,7 +27,7 @@ Tensor diag_matrix(const Tensor& vector);
 Tensor outer(const Tensor& a, const Tensor& b);
 
 /// The lower triangular L with L Lᵀ = matrix, of which it reads the lower triangle. It holds NaN if
-/// the matrix is not positive definite.
+/// the matrix is not positive definite; a constant one then throws InputError.
 Tensor cholesky(const Tensor& matrix);
 /// L⁻¹ b and L⁻ᵀ b, for a vector or matrix b. They read the lower triangle of L.
 Tensor solve_lower(const Tensor& lower, const Tensor& b);

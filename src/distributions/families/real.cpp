@@ -1,6 +1,5 @@
 // Families on the real line. Each is a standard form, given a location and a scale.
 #include "distributions/definition.hpp"
-#include "pushforward/numerics/error.hpp"
 
 namespace pushforward::formulas {
 namespace {
@@ -72,6 +71,13 @@ Definition standard_normal() {
 
 Tensor student_t_log_peak(In nu) { return log_rising_factorial(nu / 2, 0.5) - 0.5 * log(nu * kPi); }
 
+Tensor student_t_log_drop(In z, In nu) {
+  // A sum of logs is evaluated as the log of a product. That loses ν ulps, which log1p does not.
+  constexpr double kModerate = 1000;
+  const Tensor excess = square(z) * (1 / nu);
+  return (nu + 1) / 2 * (always(less(nu, kModerate)) ? log(1 + excess) : log1p(excess));
+}
+
 Tensor student_t_log_tail(In s, In nu) {
   // The incomplete beta function has no gradient at s = 0, where the tail is linear.
   constexpr double kLinear = 1e-9;
@@ -84,8 +90,7 @@ Definition standard_student_t() {
   return {
       .name = "student_t",
       .parameters = {{"degrees of freedom", kPositive}},
-      .log_density =
-          [](In z, In nu) { return student_t_log_peak(nu) - (nu + 1) / 2 * log1p(square(z) / nu); },
+      .log_density = [](In z, In nu) { return student_t_log_peak(nu) - student_t_log_drop(z, nu); },
       .log_cdf =
           [](In z, In nu) {
             return symmetric_log_cdf(z, [&](In s) { return student_t_log_tail(s, nu); });
@@ -100,7 +105,7 @@ Definition standard_student_t() {
 Definition standard_cauchy() {
   return {
       .name = "cauchy",
-      .log_density = [](In z) { return -log1p(square(z)) - log(Tensor(kPi)); },
+      .log_density = [](In z) { return -student_t_log_drop(z, 1) - log(Tensor(kPi)); },
       .log_cdf =
           [](In z) { return symmetric_log_cdf(z, [](In s) { return log(atan2(1, s) / kPi); }); },
       .quantile =
@@ -176,13 +181,6 @@ Definition skew_normal_family() {
               }};
 }
 
-Definition flat_family() {
-  return {
-      .name = "flat",
-      .log_density = [](In) { return Tensor(0); },
-      .draw = [](In) -> Tensor { throw InputError("a flat distribution cannot be drawn from"); }};
-}
-
 }  // namespace
 
 std::vector<Definition> real_families() {
@@ -200,7 +198,7 @@ std::vector<Definition> real_families() {
           with_location_and_scale(standard_logistic()),
           with_location_and_scale(standard_gumbel()),
           skew_normal_family(),
-          flat_family()};
+          {.name = "flat", .log_density = [](In) { return Tensor(0); }}};
 }
 
 }  // namespace pushforward::formulas
