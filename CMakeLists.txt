@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(pushforward VERSION 0.1.0 LANGUAGES CXX)
 
 option(PUSHFORWARD_TESTS "Build the tests" OFF)
+option(PUSHFORWARD_FUZZ "Build the libFuzzer target, with Clang" OFF)
 option(PUSHFORWARD_WERROR "Treat warnings as errors" OFF)
 set(PUSHFORWARD_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -29,3 +30,7 @@ add_layer(estimators USES density)
 add_layer(io USES target diagnostics LIBRARIES FastFloat::fast_float ${CSV_LIBRARY})
 add_layer(api USES language algebra estimators io)
 target_compile_definitions(pushforward_io PRIVATE PUSHFORWARD_VERSION="${PROJECT_VERSION}")
+
+if(PUSHFORWARD_FUZZ)
+  add_subdirectory(tests/fuzz)
+endif()

@@ -71,6 +71,7 @@ constexpr Habit kStatementHabits[] = {
     {"parameter params", "Write `param mu, sigma > 0`"},
     {"def function func void", "Write a function as `fn f(x) { return ... }`"},
     {"while repeat break continue", "The only loop is `for i in 1:N { ... }`"},
+    {"and or not in then", "This word is a keyword, so it cannot be a name"},
     {"elif elseif", "Write `else if`"},
     {"end", "A block goes between `{` and `}`"},
 };

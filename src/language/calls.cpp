@@ -4,11 +4,18 @@
 #include <algorithm>
 
 #include "language/call_resolver.hpp"
+#include "language/either.hpp"
 #include "language/interpreter.hpp"
 #include "language/probability.hpp"
 #include "pushforward/graph/ode.hpp"
 
 namespace pushforward::syntax {
+namespace {
+
+/// Within one call of a function from outside it. Branching recursion reaches this in a blink.
+constexpr std::size_t kMaxRecursiveCalls = 10'000;
+
+}  // namespace
 
 Tensor Interpreter::call(const Expression& call, const Steps& steps) {
   const std::vector<Tensor> arguments = evaluate_all(call.operands, steps);
@@ -32,6 +39,15 @@ Tensor Interpreter::invoke(const Expression& call, std::span<const Tensor> argum
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     calls.bind(function.parameters[i].slot, arguments[i]);
   }
+  Recursion& recursion = recursions_[call.slot];
+  recursion.calls = recursion.running ? recursion.calls + 1 : 0;
+  if (recursion.calls > kMaxRecursiveCalls) {
+    throw Mistake(call.span,
+                  fmt::format("{} calls itself more than {} times, the limit", function.name,
+                              kMaxRecursiveCalls),
+                  true);
+  }
+  const Override running(recursion.running, true);
   const Override active(activation_, std::move(activation));
   try {
     execute(function.body, calls, nullptr);
@@ -78,7 +94,7 @@ Tensor Interpreter::solve_ode(const Expression& call, const Steps& steps) {
 Source Interpreter::evaluate_source(const Expression& source, const Steps& steps) {
   return at(source.span, [&]() -> Source {
     const std::span operands(source.operands);
-    if (source.kind == Expression::Kind::kChoice) return blend_sources(source, steps);
+    if (source.kind == Expression::Kind::kChoice) return evaluate_either(source, steps);
     if (source.text == "density") return load_density(operands[0].text);
     if (!wraps_distribution(source.text)) {
       return make_source(source.text, evaluate_all(operands, steps));
@@ -92,25 +108,14 @@ Source Interpreter::evaluate_source(const Expression& source, const Steps& steps
   });
 }
 
-// A choice between two members of one family is a choice between their arguments.
-Source Interpreter::blend_sources(const Expression& choice, const Steps& steps) {
+Source Interpreter::evaluate_either(const Expression& choice, const Steps& steps) {
   const Tensor condition = evaluate(choice.operands[0], steps);
   const Override barred(effects_barred_, kRandomBranch);
-  Source blend = evaluate_source(choice.operands[1], steps);
-  const Source other = evaluate_source(choice.operands[2], steps);
-  if (blend.family->name() != other.family->name() || blend.arguments.empty() ||
-      blend.arguments.size() != other.arguments.size()) {
-    throw InputError(
-        "a choice between different kinds of distribution must be known from the data");
-  }
-  const auto parameters = blend.family->parameters();
-  for (std::size_t i = 0; i < blend.arguments.size(); ++i) {
-    Shape leading = condition.shape();
-    leading.resize(leading.size() + parameters[i].rank, 1);
-    blend.arguments[i] =
-        select_between(condition.reshape(leading), blend.arguments[i], other.arguments[i]);
-  }
-  return blend;
+  const Source first = evaluate_source(choice.operands[1], steps);
+  const Source second = evaluate_source(choice.operands[2], steps);
+  check_size(broadcast_shapes(condition.shape(), broadcast_shapes(first.shape(), second.shape())),
+             steps.count(), max_elements_);
+  return either(condition, first, second);
 }
 
 Source Interpreter::load_density(const std::string& path) {

@@ -66,8 +66,7 @@ class Interpreter::Course {
         lengths[i] = std::max(0.0, in_step(last, i) - in_step(first_, i) + 1);
       }
     } else {
-      const Override barred(interpreter.effects_barred_, "a loop's range");
-      list_ = interpreter.evaluate(values, outer);
+      list_ = interpreter.evaluate_plain(values, outer, "a loop's range");
       if (list_.rank() == 0) throw Mistake(values.span, "a loop runs over a range, such as 1:N");
       lengths.assign(outer.count(), double(list_.shape()[0]));
     }
@@ -199,10 +198,7 @@ void Interpreter::run_branch(const Statement& branch, Steps& steps, const Leaves
         "the condition of an `if` whose branches define different things";
     return fork(evaluate_known(branch.value, steps, kWhat), steps, run);
   }
-  const Tensor condition = [&] {
-    const Override barred(effects_barred_, "a condition");
-    return evaluate(branch.value, steps);
-  }();
+  const Tensor condition = evaluate_plain(branch.value, steps, "a condition");
   if (condition.is_constant()) return fork(condition, steps, run);
 
   const Override barred(effects_barred_, kRandomBranch);

@@ -56,15 +56,20 @@ std::vector<Tensor> Interpreter::evaluate_all(std::span<const Expression> expres
   return values;
 }
 
+Tensor Interpreter::evaluate_plain(const Expression& expression, const Steps& steps,
+                                   std::string_view what) {
+  const Override barred(effects_barred_, what);
+  return evaluate(expression, steps);
+}
+
 // Observations are known in inference, so they may steer a model that is never simulated.
 Tensor Interpreter::evaluate_known(const Expression& expression, const Steps& steps,
                                    std::string_view what) {
-  const Override barred(effects_barred_, what);
-  Tensor value = evaluate(expression, steps);
+  Tensor value = evaluate_plain(expression, steps, what);
   if (value.is_constant()) return value;
   if (reading_ == Reading::kModelled) {
     const Override reading(reading_, Reading::kObserved);
-    value = evaluate(expression, steps);
+    value = evaluate_plain(expression, steps, what);
   }
   if (!value.is_constant()) {
     throw Mistake(expression.span,

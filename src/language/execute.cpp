@@ -30,12 +30,9 @@ std::string describe_absence(const std::string& name, const Data& data) {
                      advice_on_spelling(name, names));
 }
 
-/// The family that every branch of a choice draws from, or nothing.
-std::string sole_family(const Expression& source) {
-  if (source.kind == Expression::Kind::kDistribution) return source.text;
-  if (source.kind != Expression::Kind::kChoice) return "";
-  const std::string family = sole_family(source.operands[1]);
-  return family == sole_family(source.operands[2]) ? family : "";
+bool may_choose_kernel(const Expression& source) {
+  if (source.kind != Expression::Kind::kChoice) return source.kind == Expression::Kind::kFunction;
+  return may_choose_kernel(source.operands[1]) || may_choose_kernel(source.operands[2]);
 }
 
 }  // namespace
@@ -113,11 +110,8 @@ void Interpreter::declare_data(const Statement& statement, Steps& steps) {
 
 void Interpreter::declare_parameter(const Statement& statement, Steps& steps) {
   const Expression& name = statement.target.base();
-  const std::vector<Tensor> bounds = [&] {
-    const Override barred(effects_barred_, "a bound");
-    return evaluate_all(statement.value.operands, steps);
-  }();
-  const Source source = flat(bounds[0], bounds[1]);
+  const Source source = flat(evaluate_plain(statement.value.operands[0], steps, "a bound"),
+                             evaluate_plain(statement.value.operands[1], steps, "a bound"));
   const bool shaped = statement.target.kind == Expression::Kind::kIndex;
   const Shape shape = shaped ? declared_shape(statement.target, steps) : source.shape();
   check_size(shape, 1, max_elements_);
@@ -163,14 +157,11 @@ void Interpreter::assign(const Statement& statement, const Tensor& value, Steps&
 void Interpreter::draw(const Statement& statement, const Expression& source, Steps& steps) {
   if (source.kind == Expression::Kind::kFunction) return draw_from_kernel(statement, source, steps);
   if (source.kind == Expression::Kind::kChoice) {
-    const Expression& test = source.operands[0];
-    const Override barred(effects_barred_, "a condition");
+    const bool kernel = may_choose_kernel(source);
     const Tensor condition =
-        sole_family(source).empty()
-            ? evaluate_known(test, steps, "a choice between different kinds of distribution")
-            : evaluate(test, steps);
-    if (condition.is_constant() && (condition.size() == 1 || sole_family(source).empty())) {
-      const Override allowed(effects_barred_, "");
+        kernel ? evaluate_known(source.operands[0], steps, "the choice of a kernel")
+               : evaluate_plain(source.operands[0], steps, "a condition");
+    if (kernel || (condition.is_constant() && condition.rank() == 0)) {
       return fork(condition, steps, [&](std::size_t branch, Steps& part) {
         draw(statement, source.operands[1 + branch], part);
       });

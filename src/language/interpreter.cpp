@@ -28,7 +28,8 @@ Interpreter::Interpreter(const Unit& unit, const Data& data, const BindOptions& 
       options_(options),
       max_elements_(element_limit(unit, data, options.max_elements)),
       builder_(max_elements_),
-      globals_(unit.variables.size()) {}
+      globals_(unit.variables.size()),
+      recursions_(unit.functions.size()) {}
 
 Story Interpreter::run() && {
   try {

@@ -62,6 +62,11 @@ class Interpreter {
     const Function* function = nullptr;
   };
 
+  struct Recursion {
+    bool running = false;
+    std::size_t calls = 0;
+  };
+
   static constexpr std::string_view kRandomBranch = "a branch whose condition is random";
   /// The local that holds the number of each step's call.
   static constexpr std::size_t kCallNumber = -1;
@@ -111,7 +116,9 @@ class Interpreter {
   // Expressions, in evaluate.cpp.
   Tensor evaluate(const Expression& expression, const Steps& steps);
   std::vector<Tensor> evaluate_all(std::span<const Expression> expressions, const Steps& steps);
-  /// A value that must be constant. `what` names it in the message.
+  /// A value in which no kernel may be called. `what` names it in messages.
+  Tensor evaluate_plain(const Expression& expression, const Steps& steps, std::string_view what);
+  /// One that must also be constant.
   Tensor evaluate_known(const Expression& expression, const Steps& steps, std::string_view what);
   /// One whole number in each step.
   Tensor evaluate_integer(const Expression& expression, const Steps& steps, std::string_view what);
@@ -140,7 +147,7 @@ class Interpreter {
   Tensor invoke(const Expression& call, std::span<const Tensor> arguments, std::size_t count);
   Tensor solve_ode(const Expression& call, const Steps& steps);
   Source evaluate_source(const Expression& source, const Steps& steps);
-  Source blend_sources(const Expression& choice, const Steps& steps);
+  Source evaluate_either(const Expression& choice, const Steps& steps);
   Source load_density(const std::string& path);
   Tensor evaluate_probability(const Expression& call, const Steps& steps);
 
@@ -151,6 +158,7 @@ class Interpreter {
   StoryBuilder builder_;
   std::vector<Global> globals_;  ///< By slot.
   std::map<std::pair<std::size_t, std::size_t>, std::size_t> statement_numbers_;
+  std::vector<Recursion> recursions_;  ///< By function.
   std::map<std::string, Source> densities_;
   std::size_t statements_run_ = 0;
   /// Where `*` last multiplied a matrix and another array, which may explain a wrong shape.

@@ -214,7 +214,12 @@ class Parser {
     Expression defined = target();
     if (!link.empty()) tokens_.close(opening);
 
-    const bool draws = link.empty() && tokens_.accept("~");
+    const bool draws = tokens_.accept("~");
+    if (draws && !link.empty()) {
+      throw Mistake(since(first),
+                    fmt::format("only a name is drawn: write `x ~ ...` and then `{} = {}(x)`",
+                                defined.base().text, link));
+    }
     if (!draws && !accept_assignment()) refuse_statement(first);
     Expression value = parse_expression(tokens_);
     if (draws) value = with_truncation(std::move(value));

@@ -18,22 +18,6 @@ Tensor where_all(const Tensor& holds, const Tensor& value) {
   return select(all, value, -std::numeric_limits<double>::infinity());
 }
 
-Tensor within_support(const Support& support, const Tensor& x, Tensor value) {
-  using enum Support::Kind;
-  if (support.kind == kInteger || support.kind == kCounts) {
-    value = where_all(equal(x, floor(x)), value);
-  }
-  if (support.kind == kSimplex || support.kind == kCounts) {
-    return where_all(less_equal(0, x), value);
-  }
-  if (support.kind == kOrdered && x.size() > 1) {
-    value = where_all(less(segment(x, 0, x.size() - 1), segment(x, 1, x.size() - 1)), value);
-  }
-  if (support.lower) value = where_all(less_equal(support.lower, x), value);
-  if (support.upper) value = where_all(less_equal(x, support.upper), value);
-  return value;
-}
-
 Tensor within_requirements(const Distribution& distribution, Tensor value) {
   for (const Requirement& requirement : distribution.family->requirements(distribution)) {
     if (!requirement.holds.is_constant()) {
@@ -55,6 +39,24 @@ Tensor within_requirements(const Distribution& distribution, Tensor value) {
 
 }  // namespace
 
+Tensor log_density_anywhere(const Distribution& distribution, const Tensor& x) {
+  using enum Support::Kind;
+  const Support support = distribution.family->support(distribution);
+  Tensor value = distribution.family->log_density(distribution, x);
+  if (support.kind == kInteger || support.kind == kCounts) {
+    value = where_all(equal(x, floor(x)), value);
+  }
+  if (support.kind == kSimplex || support.kind == kCounts) {
+    return where_all(less_equal(0, x), value);
+  }
+  if (support.kind == kOrdered && x.size() > 1) {
+    value = where_all(less(segment(x, 0, x.size() - 1), segment(x, 1, x.size() - 1)), value);
+  }
+  if (support.lower) value = where_all(less_equal(support.lower, x), value);
+  if (support.upper) value = where_all(less_equal(x, support.upper), value);
+  return value;
+}
+
 Tensor probability(std::string_view form, const Source& source, const Tensor& x,
                    std::size_t max_elements) {
   const Shape full = broadcast_shapes(source.shape(), x.shape());
@@ -68,8 +70,7 @@ Tensor probability(std::string_view form, const Source& source, const Tensor& x,
                       distribution.count);
   Tensor value;
   if (form == "lpdf") {
-    value = within_support(family.support(distribution), points,
-                           family.log_density(distribution, points));
+    value = log_density_anywhere(distribution, points);
   } else {
     value = form == "lccdf" ? family.log_ccdf(distribution, points)
                             : family.log_cdf(distribution, points);

@@ -3,10 +3,23 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
 #include <utility>
 
 namespace pushforward {
+namespace {
+
+bool covers_axis(const Tensor& subscript, std::size_t length) {
+  if (!subscript) return true;
+  if (!subscript.is_constant() || subscript.repeats() > 1 || subscript.shape() != Shape{length}) {
+    return false;
+  }
+  const auto values = subscript.flat().constant().values();
+  return std::adjacent_find(values.begin(), values.end(), std::greater_equal()) == values.end();
+}
+
+}  // namespace
 
 Tensor counting(const Shape& shape) {
   std::vector<double> values(element_count(shape));
@@ -115,7 +128,10 @@ Tensor checked_index(const std::string& name, const Tensor& array, Subscripts su
   subscripts.resize(shape.size());
   check_size(selected_shape(subscripts, shape),
              std::max(array.repeats(), common_repeats(subscripts)), max_elements);
-  while (!subscripts.empty() && !subscripts.back()) subscripts.pop_back();
+  // Whole rows need no copy.
+  while (!subscripts.empty() && covers_axis(subscripts.back(), shape[subscripts.size() - 1])) {
+    subscripts.pop_back();
+  }
   for (std::size_t axis = 0; axis < subscripts.size(); ++axis) {
     if (!subscripts[axis]) subscripts[axis] = counting({shape[axis]});
   }

@@ -61,6 +61,7 @@ TEST(Mistakes, OfHabitGiveOurSpelling) {
                    {"tau.y = 1", "names have no dots"},
                    {"x = normal_rng(0, 1)", "`x ~ normal(...)`"},
                    {"x = 1 ? 2 : 3", "if c then a else b"},
+                   {"log(y) ~ normal(0, 1)", "then `y = exp(x)`"},
                    {"x = 7 // 2", "`%/%`"},
                    {"s = 0; s += 1", "use sum(...)"},
                    {"s = 0; for i in 1:2 { s = s + i }", "use sum(...)"},
@@ -127,21 +128,23 @@ TEST(Mistakes, OfShapesAndIndices) {
 }
 
 TEST(Limits, RefuseDeepNestingRecursionAndAbsurdSizes) {
-  expect_messages({{"x = " + std::string(100'000, '('), "nested more than 100 deep"},
-                   {"x = " + std::string(100'000, '-') + "1", "nested more than 100 deep"},
-                   {"x = a" + repeated_text("[1]", 100'000), "nested more than 100 deep"},
-                   {"x = 1" + repeated_text(" or 1", 100'000), "nested more than 100 deep"},
-                   {repeated_text("if 1 {", 100'000), "nested more than 100 deep"},
-                   {std::string(5'000'000, ' '), "at most 4194304 bytes"},
-                   {"fn f(a) = f(a) + f(a); x = f(1)", "Recursion must end"},
-                   {"x = zeros(1e12)", "too large"},
-                   {"x = identity(1e5)", "too large"},
-                   {"x = 1:1e30", "too large"},
-                   {"x[1e300] = 1", "too large"},
-                   {"param W[1e5, 1e5]", "too large"},
-                   {"x = zeros(1e5) + zeros(1e5, 1)", "too large"},
-                   {"for i in 1:1e5 { for j in 1:1e5 { x[i, j] = 1 } }", "too large"},
-                   {"x[1] = 0; for t in 2:1e7 { x[t] = x[t-1] }", "more than 2000000 statements"}});
+  expect_messages(
+      {{"x = " + std::string(100'000, '('), "nested more than 100 deep"},
+       {"x = " + std::string(100'000, '-') + "1", "nested more than 100 deep"},
+       {"x = a" + repeated_text("[1]", 100'000), "nested more than 100 deep"},
+       {"x = 1" + repeated_text(" or 1", 100'000), "nested more than 100 deep"},
+       {repeated_text("if 1 {", 100'000), "nested more than 100 deep"},
+       {std::string(5'000'000, ' '), "at most 4194304 bytes"},
+       {"fn f(a) = f(a) + f(a); x = f(1)", "Recursion must end"},
+       {"fn f(n) = if n < 2 then 1 else f(n-1) + f(n-2); x = f(50)", "calls itself more than"},
+       {"x = zeros(1e12)", "too large"},
+       {"x = identity(1e5)", "too large"},
+       {"x = 1:1e30", "too large"},
+       {"x[1e300] = 1", "too large"},
+       {"param W[1e5, 1e5]", "too large"},
+       {"x = zeros(1e5) + zeros(1e5, 1)", "too large"},
+       {"for i in 1:1e5 { for j in 1:1e5 { x[i, j] = 1 } }", "too large"},
+       {"x[1] = 0; for t in 2:1e7 { x[t] = x[t-1] }", "more than 2000000 statements"}});
 }
 
 TEST(Limits, AllowALongSum) {

@@ -197,6 +197,21 @@ TEST(Statements, PickByRandomIndicesAndConditions) {
               1e-12);
 }
 
+TEST(Statements, ChooseBetweenFamiliesAtRandom) {
+  const Story story = story_of(R"(
+      data y
+      for i in 1:3 {
+        z[i] ~ bernoulli(.5)
+        y[i] ~ if z[i] then exponential(2) else normal(0, 3)
+      })",
+                               {{"y", {1, -1, 2}}});
+  EXPECT_NEAR(run_story(story, {{"z", {1, 0, 0}}}).log_density,
+              3 * std::log(.5) + std::log(2) - 2 + log_normal(-1, 0, 3) + log_normal(2, 0, 3),
+              1e-12);
+  EXPECT_EQ(run_story(story, {{"z", {1, 1, 0}}}).log_density,
+            -std::numeric_limits<double>::infinity());
+}
+
 TEST(Kernels, HandTheirDrawsToWhatTheyDefine) {
   const double expected = log_normal(1, 3, 2) + log_normal(2, 3, 2);
   for (const char* model :
