@@ -1,10 +1,12 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "pushforward/diagnostics/summary.hpp"
@@ -27,6 +29,10 @@ enum class Method {
   /// Hamiltonian trajectories of a learned length, through a learned map.
   kHamiltonian,
 };
+
+/// In the order of the enum.
+inline constexpr std::array<std::string_view, 6> kMethodNames{
+    "auto", "nuts", "transport", "metropolis", "importance", "hamiltonian"};
 
 struct SampleOptions {
   Method method = Method::kAuto;
