@@ -49,6 +49,25 @@ std::vector<Expr> steady_parts(const Expr& slope, std::unordered_set<const Node*
   return parts;
 }
 
+/// Finds how the slope depends on time. A floor counts twice, since it starts a periodic pattern
+/// anew.
+void find_forcing(OdeSystem& system) {
+  std::unordered_set<const Node*> timed{system.time.node()};
+  std::unordered_set<const Node*> moved{system.state.node()};
+  std::vector<Expr> switches;
+  for (const Expr& step : topological_order({&system.slope, 1})) {
+    for (const Expr& argument : step->arguments) {
+      if (timed.contains(argument.node())) timed.insert(step.node());
+      if (moved.contains(argument.node())) moved.insert(step.node());
+    }
+    if (!timed.contains(step.node()) || moved.contains(step.node())) continue;
+    if (step->op == Op::kLess || step->op == Op::kLessEqual) switches.push_back(step);
+    if (step->op == Op::kApply && step->primitive().name == "floor") switches.push_back(2.0 * step);
+  }
+  system.layout.forced = timed.contains(system.slope.node());
+  system.switches = switches.empty() ? Expr(Array()) : concatenate(switches);
+}
+
 /// Sets the system's slope and parameters, and returns the parameters' values as vectors. What the
 /// function computes from its arguments alone becomes a parameter, and is computed once.
 std::vector<Tensor> trace_ode(const OdeFunction& f, const Shape& shape,
@@ -107,6 +126,7 @@ Tensor ode(const OdeFunction& f, const Tensor& z0, const Tensor& t0, const Tenso
                    .options = options,
                    .moving_times = !t0.is_constant() || !times.is_constant()};
   std::vector<Tensor> parts = trace_ode(f, z0.shape(), arguments, system);
+  find_forcing(system);
   parts.insert(parts.begin(), {t0.reshape({1}), times, z0.reshape({z0.size()})});
   const Tensor inputs = concatenate(parts);
   if (inputs.repeats() == 0) return {Expr(Array()), shape, 0};

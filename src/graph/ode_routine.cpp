@@ -158,7 +158,8 @@ Program jacobian_products(const OdeSystem& system) {
 
 Expr solve_system(const OdeSystem& system, const Expr& inputs) {
   const auto shared = std::make_shared<const OdeSystem>(system);
-  const Program slope(std::array{system.time, system.state, system.parameters}, {&system.slope, 1});
+  const Program slope(std::array{system.time, system.state, system.parameters},
+                      std::array{system.slope, system.switches});
   const Layout& layout = system.layout;
   const std::size_t problems = inputs.size() / layout.total();
   RoutineParts parts{.name = "ode", .repeats = {problems}};

@@ -10,6 +10,8 @@ struct OdeSystem {
   Expr state;
   Expr parameters;
   Expr slope;
+  /// Step functions of time within the slope.
+  Expr switches;
   dormand_prince::Layout layout;
   OdeOptions options;
   /// Whether the start or the times need a gradient.

@@ -18,6 +18,11 @@ using namespace dormand_prince;
 constexpr double kUnsolved = std::numeric_limits<double>::quiet_NaN();
 constexpr double kNever = std::numeric_limits<double>::infinity();
 
+/// As shares of the span. A system at rest would otherwise step over a smooth pulse of forcing; and
+/// switches that are closer together count as one.
+constexpr double kLongestForcedStep = 1.0 / 64;
+constexpr double kShortestPulse = 1e-6;
+
 /// The entries of a step on the tape.
 enum TapeEntry : std::size_t { kStepTime, kStepSize, kStageStates };
 constexpr std::size_t entries_per_step(std::size_t size) {
@@ -42,17 +47,22 @@ class ForwardSweep {
         time_in_(f.input(kTime).data()),
         state_in_(f.input(kState).data()),
         slope_out_(f.output(0).data()),
+        switches_out_(f.output(1)),
         times_(inputs.subspan(Layout::kFirstTime, layout.times)),
         path_(trajectory),
         solution_(solution),
         t_(inputs[Layout::kStart]) {
-    path_.scratch.resize((kStages + 1) * n_);
+    path_.scratch.resize((kStages + 1) * n_ + switches_out_.size());
     z_ = path_.scratch.data();
     k_ = z_ + n_;
+    switches_ = k_ + kStages * n_;
+    store(Pack(times_.back()) - t_, span_);
+    store(span_ * Pack(layout.forced ? kLongestForcedStep : 1), longest_step_);
     copy_lanes(&inputs[layout.first_state()], n_, z_);
     std::ranges::copy(inputs.subspan(layout.first_parameter()), f.input(kParameters).begin());
     copy_lanes(z_, n_, state_in_);
     evaluate(t_, 0);
+    std::ranges::copy(switches_out_, switches_);
     for (std::size_t lane = 0; lane < kLanes; ++lane)
       start_lane(lane, inputs.subspan(layout.first_state()));
   }
@@ -134,8 +144,7 @@ class ForwardSweep {
       state = max(state, abs(z_[i]) * unit);
       slope = max(slope, abs(k_[i]) * unit);
     }
-    const Pack span = Pack(times_.back()) - t_;
-    return max(min(0.01 * state / slope, 1e-3 * span), 1e-9 * span);
+    return max(min(0.01 * state / slope, 1e-3 * Pack(span_)), 1e-9 * Pack(span_));
   }
 
   /// Evaluates the stages, and returns the mean square of the error in units of the tolerance.
@@ -164,13 +173,22 @@ class ForwardSweep {
     return total * (1.0 / static_cast<double>(n_));
   }
 
+  /// One switch within a step shows in its error. Two may turn f on and off between its stages.
+  HWY_INLINE Mask may_hide_a_pulse(const Pack& h) const {
+    Pack thrown = 0.0;
+    for (std::size_t i = 0; i < switches_out_.size(); ++i)
+      thrown += abs(Pack(switches_out_[i]) - switches_[i]);
+    return (thrown > 1.0) & (h > kShortestPulse * Pack(span_));
+  }
+
   /// Tries a step in each running lane, and returns the size of the next.
   HWY_INLINE Pack attempt(const Pack& wanted, Lanes* record) {
     const Mask live = running();
     const Pack t = t_;
     const Mask last = t + wanted >= times_.back();
     const Pack h = select(live, select(last, times_.back() - t, wanted), 0.0);
-    const Pack error = try_step(h, record + kStageStates);
+    Pack error = try_step(h, record + kStageStates);
+    if (!switches_out_.empty()) error = select(may_hide_a_pulse(h), kUnsolved, error);
     const Mask accepted = live & (error <= 1.0);
     store(t, record[kStepTime]);
     store(select(accepted, h, 0.0), record[kStepSize]);
@@ -180,11 +198,14 @@ class ForwardSweep {
       store(select(accepted, state_in_[i], z_[i]), z_[i]);
       store(select(accepted, k_[(kStages - 1) * n_ + i], k_[i]), k_[i]);
     }
+    for (std::size_t i = 0; i < switches_out_.size(); ++i) {
+      store(select(accepted, switches_out_[i], switches_[i]), switches_[i]);
+    }
     path_.steps += any(accepted) ? 1 : 0;
 
     // The usual controller: 0.9 error^(-1/5), held between about a fifth and ten. NaN shrinks it.
     const Pack held = select(error < 3e6, max(error, 3e-11), 3e6);
-    const Pack next = h * (0.9 * exp(-0.1 * log(held)));
+    const Pack next = min(h * (0.9 * exp(-0.1 * log(held))), longest_step_);
     const Mask vanished = running() & !(Pack(t_) + 0.1 * next > t_);
     if (any(vanished)) stop_lanes(vanished, Outcome::kVanishingStep);
     return next;
@@ -217,14 +238,18 @@ class ForwardSweep {
   Lanes* time_in_;
   Lanes* state_in_;
   const Lanes* slope_out_;
+  std::span<const Lanes> switches_out_;
   std::span<const Lanes> times_;
   Trajectory& path_;
   std::span<Lanes> solution_;
   /// The state, and the slope at each stage. A step's last slope is the next one's first.
   Lanes* z_;
   Lanes* k_;
+  Lanes* switches_;
   std::array<std::size_t, kLanes> next_row_{};
   Lanes t_;
+  Lanes span_;
+  Lanes longest_step_;
   /// The time of that row, or kNever in a lane that has stopped.
   Lanes next_time_;
 };

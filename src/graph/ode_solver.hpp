@@ -15,7 +15,8 @@ namespace pushforward::dormand_prince {
 inline constexpr std::size_t kStages = 7;
 
 /// The inputs of the Programs for f, and for the product of an adjoint with its Jacobians. The
-/// first gives f; the second the adjoints of the state and of the parameters.
+/// first gives f and its switches, which are step functions of time that f is built from. The
+/// second gives the adjoints of the state and of the parameters.
 enum Input : std::size_t { kTime, kState, kParameters, kAdjoint };
 
 /// Where the parts of one problem lie in its array of inputs, or in that of their adjoints.
@@ -23,6 +24,8 @@ struct Layout {
   std::size_t times = 0;
   std::size_t size = 0;
   std::size_t parameters = 0;
+  /// Whether f depends on time.
+  bool forced = false;
 
   static constexpr std::size_t kStart = 0;
   static constexpr std::size_t kFirstTime = 1;

@@ -114,10 +114,30 @@ constexpr Primitive kScaledBesselI0{"scaled_bessel_i0",
 /// Whether GammaSeries gives the lower tail.
 Tensor gamma_series_is_lower(const Tensor& a, const Tensor& x) { return less(x, a + 1); }
 
-/// The log of the tail that GammaSeries gives.
-Tensor log_gamma_tail(const Tensor& a, const Tensor& x) {
-  return select(equal(x, -kLogOfZero), kLogOfZero,
-                a * log(x) - x - lgamma(a) + apply_to(GammaSeries::kValue, a, x));
+/// As a shape goes to 0 its own tail goes to 1, and rounding swamps the other. Below this shape
+/// that other tail is scaled down in proportion instead, which is about as accurate as the rounding
+/// here.
+constexpr double kLeastShape = 1e-7;
+
+struct Tails {
+  Tensor log_lower;
+  Tensor log_upper;
+};
+
+/// From one tail's log, when the other's is to change by `log_scale`.
+Tails both_tails(const Tensor& is_lower, const Tensor& tail, const Tensor& log_scale) {
+  const Tensor other = log1m_exp(tail) + log_scale;
+  const Tensor own = select(less(log_scale, 0), log1m_exp(other), tail);
+  return {select(is_lower, own, other), select(is_lower, other, own)};
+}
+
+Tails gamma_tails(const Tensor& shape, const Tensor& x) {
+  const Tensor lower = gamma_series_is_lower(shape, x);
+  const Tensor raised = lower * less(shape, kLeastShape);
+  const Tensor a = select(raised, kLeastShape, shape);
+  const Tensor tail = a * log(x) - x - lgamma(a) + apply_to(GammaSeries::kValue, a, x);
+  return both_tails(lower, select(equal(x, -kLogOfZero), kLogOfZero, tail),
+                    select(raised, log(shape / kLeastShape), 0));
 }
 
 }  // namespace
@@ -151,15 +171,8 @@ Tensor log_normal_cdf(const Tensor& z) { return apply_to(kLogNormalCdf, z); }
 Tensor normal_quantile(const Tensor& p) { return apply_to(kNormalQuantile, p); }
 Tensor normal_quantile_of_log(const Tensor& log_p) { return apply_to(kNormalQuantileOfLog, log_p); }
 
-Tensor log_gamma_p(const Tensor& a, const Tensor& x) {
-  const Tensor tail = log_gamma_tail(a, x);
-  return select(gamma_series_is_lower(a, x), tail, log1m_exp(tail));
-}
-
-Tensor log_gamma_q(const Tensor& a, const Tensor& x) {
-  const Tensor tail = log_gamma_tail(a, x);
-  return select(gamma_series_is_lower(a, x), log1m_exp(tail), tail);
-}
+Tensor log_gamma_p(const Tensor& a, const Tensor& x) { return gamma_tails(a, x).log_lower; }
+Tensor log_gamma_q(const Tensor& a, const Tensor& x) { return gamma_tails(a, x).log_upper; }
 
 Tensor gamma_quantile_slope(const Tensor& a, const Tensor& x) {
   const Tensor tail_over_density = x * exp(apply_to(GammaSeries::kValue, a, x));
@@ -174,11 +187,14 @@ Tensor log_inc_beta(const Tensor& a, const Tensor& b, const Tensor& x) {
 
 Tensor log_inc_beta_logit(const Tensor& a, const Tensor& b, const Tensor& log_odds) {
   const Tensor lower = less(log_odds, log((a + 1) / (b + 1)));
-  const Tensor series = apply_to(BetaSeries::kValue, select(lower, a, b), select(lower, b, a),
-                                 inv_logit(select(lower, log_odds, -log_odds)));
-  const Tensor tail =
-      a * log_inv_logit(log_odds) + b * log_inv_logit(-log_odds) - lbeta(a, b) + series;
-  return select(lower, tail, log1m_exp(tail));
+  const Tensor shape = select(lower, a, b);
+  const Tensor p = max(shape, kLeastShape);
+  const Tensor q = select(lower, b, a);
+  const Tensor t = select(lower, log_odds, -log_odds);
+  const Tensor tail = p * log_inv_logit(t) + q * log_inv_logit(-t) - lbeta(p, q) +
+                      apply_to(BetaSeries::kValue, p, q, t);
+  const Tensor log_scale = select(less(shape, p), log1p(q / p) - log1p(q / shape), 0);
+  return both_tails(lower, tail, log_scale).log_lower;
 }
 
 Tensor log_beta_binomial_tail_ratio(const Tensor& k, const Tensor& n, const Tensor& a,

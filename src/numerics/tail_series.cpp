@@ -20,6 +20,10 @@ Dual operator/(Dual a, Dual b) {
   return {ratio, (a.slope - ratio * b.slope) / b.value};
 }
 Dual log(Dual a) { return {std::log(a.value), a.slope / a.value}; }
+Dual inv_logit(Dual a) {
+  const double value = 1 / (1 + std::exp(-a.value));
+  return {value, a.slope * value / (1 + std::exp(a.value))};
+}
 Dual log1p_exp(Dual a) {
   const double value = std::fmax(a.value, 0) + std::log1p(std::exp(-std::abs(a.value)));
   return {value, a.slope * std::exp(a.value - value)};
@@ -71,20 +75,27 @@ Dual gamma(Dual a, Dual x) {
   return {kUndefined, kUndefined};
 }
 
-Dual beta(Dual a, Dual b, Dual x) {
-  if (!in_domain(a) || !in_domain(b) || !in_domain(x)) return {kUndefined, kUndefined};
+Dual beta(Dual a, Dual b, Dual log_odds) {
+  if (!in_domain(a) || !in_domain(b) || std::isnan(log_odds.value)) return {kUndefined, kUndefined};
+  const Dual x = inv_logit(log_odds);
+  const Dual y = inv_logit(0 - log_odds);
   // The terms d₂ₘ and -d₂ₘ₊₁ of the usual fraction 1 / (1 + d₁ / (1 + d₂ / ...)), taken in pairs.
   const auto even = [&](double m) { return m * (b - m) / (a + (2 * m - 1)) * (x / (a + 2 * m)); };
-  const auto odd = [&](double m) {
-    return (a + m) / (a + 2 * m) * ((a + b + m) * x / (a + (2 * m + 1)));
+  const auto odd_over_x = [&](double m) {
+    return (a + m) / (a + 2 * m) * ((a + b + m) / (a + (2 * m + 1)));
   };
-  Dual previous = odd(0);
+  // 1 + d₂ₘ₊₁, which would cancel for x near 1.
+  const auto rest = [&](double m, Dual odd) {
+    if (x.value < 0.5) return 1 - odd * x;
+    return (a * (2 * m + 1 - b) + m * (3 * m + 2 - b)) / (a + 2 * m) / (a + (2 * m + 1)) + odd * y;
+  };
+  Dual odd = odd_over_x(0);
   const auto terms = [&](double m) {
     const Dual middle = even(m);
-    const Dual top = std::exchange(previous, odd(m)) * middle;
-    return std::pair(top, 1 - previous + middle);
+    const Dual top = std::exchange(odd, odd_over_x(m)) * x * middle;
+    return std::pair(top, rest(m, odd) + middle);
   };
-  return log_reciprocal_fraction(1 - previous, terms) - log(a);
+  return log_reciprocal_fraction(rest(0, odd), terms) - log(a);
 }
 
 Dual beta_binomial(Dual k, Dual n, Dual a, Dual b) {

@@ -14,8 +14,9 @@ struct Dual {
 
 /// P(a, x) if x < a + 1, else Q(a, x), over xᵃ e⁻ˣ / Γ(a).
 Dual gamma(Dual a, Dual x);
-/// I_x(a, b) over xᵃ (1 - x)ᵇ / B(a, b). It converges quickly for x < (a + 1) / (a + b + 2).
-Dual beta(Dual a, Dual b, Dual x);
+/// I_x(a, b) over xᵃ (1 - x)ᵇ / B(a, b), from logit(x). It converges quickly for odds below (a + 1)
+/// / (b + 1).
+Dual beta(Dual a, Dual b, Dual log_odds);
 /// P(X <= k) over P(X = k), for a beta-binomial X.
 Dual beta_binomial(Dual k, Dual n, Dual a, Dual b);
 

@@ -40,6 +40,22 @@ TEST(Truncated, EachFamilyHasItsNormaliserAndDrawsEvenInFarTails) {
   }
 }
 
+TEST(Truncated, HasItsLimitWhereArgumentsRunAway) {
+  const auto at = [](const char* family, const Numbers& arguments, double lower, double x) {
+    return log_density_at(truncated(source_of(family, arguments), lower, {}), x);
+  };
+  EXPECT_NEAR(at("student_t", {1e20, -2, 1}, 0, 1), at("normal", {-2, 1}, 0, 1), 1e-12);
+  EXPECT_NEAR(at("neg_binomial_2", {3, 1e17}, 1, 2), at("poisson", {3}, 1, 2), 1e-12);
+  // The logarithmic series with p = 3/4, and exp(-x) / (x E₁(1/2)).
+  EXPECT_NEAR(at("neg_binomial_2", {3e-40, 1e-40}, 1, 2), std::log(9.0 / 32 / std::log(4)), 1e-6);
+  EXPECT_NEAR(at("gamma", {1e-40, 1}, 0.5, 2), -2 - std::log(-2 * std::expint(-0.5)), 1e-6);
+  for (const double scale : {1e6, 1e9, 1e18}) {
+    const Source level = truncated(source_of("normal", {0.2, scale}), 0, 1);
+    EXPECT_NEAR(log_density_at(level, 0.5), 0, 1e-8);
+    expect_uniform(sample_of(level));
+  }
+}
+
 TEST(Truncated, RoundsTheBoundsOfIntegersInwards) {
   // Poisson(3) has equal masses at 2 and 3.
   EXPECT_NEAR(log_density_at(truncated(source_of("poisson", {3}), 1.5, 3.5), 2), std::log(0.5),

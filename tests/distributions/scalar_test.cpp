@@ -152,6 +152,16 @@ TEST(Edges, HaveTheirLimitingValues) {
   EXPECT_THAT(sample_of(source_of("gamma", {0.001, 0.001})), testing::Each(testing::Gt(0)));
 }
 
+TEST(Edges, AMeanOfZeroLeavesTheGradientFinite) {
+  const Expr input = Expr::input(1);
+  const Tensor mean = Tensor(input, {}) * Array{0, 1};
+  for (const Source& source :
+       {make_source("poisson", {mean}), make_source("neg_binomial_2", {mean, 2})}) {
+    expect_gradient_matches_differences(method_at(source, &Family::log_density, Array{0, 3}).flat(),
+                                        input, {1.5});
+  }
+}
+
 TEST(SkewNormal, HasTheLawOfTheLargerOfTwoNormalsAtShapeOne) {
   const Source source = source_of("skew_normal", {1, 2, 1});
   expect_uniform(simulate_lanes(square(normal_cdf((draw_of(source, {}, 1000) - 1) / 2)).flat()));

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cmath>
+#include <numbers>
 
 #include "pushforward/graph/explain.hpp"
 #include "pushforward/graph/functions.hpp"
@@ -65,6 +66,19 @@ TEST(Ode, FollowsAForcedOscillatorBetweenItsSteps) {
       }
     }
   });
+}
+
+TEST(Ode, DoesNotStepOverPulsesFromRest) {
+  const auto integral = [](const std::function<Tensor(const Tensor&)>& rate) {
+    const auto f = [&](const Tensor& t, const Tensor&, OdeArguments) { return rate(t); };
+    return ode(f, 0, 0, Array{50}, {}).flat().constant()[0];
+  };
+  // A jump costs some hundred times the tolerance, as in any solver that does not locate it.
+  EXPECT_NEAR(integral([](const Tensor& t) { return 100 * less(31, t) * less(t, 31.01); }), 1,
+              1e-3);
+  EXPECT_NEAR(integral([](const Tensor& t) { return less(t - floor(t), 0.02); }), 1, 1e-2);
+  EXPECT_NEAR(integral([](const Tensor& t) { return exp(-square(4 * (t - 31))); }),
+              std::sqrt(std::numbers::pi) / 4, 1e-5);
 }
 
 TEST(Ode, KeepsTheInvariantOfPredatorAndPrey) {

@@ -76,6 +76,12 @@ Definition beta_binomial_family() {
                  In b) { return binomial_draw(u, n, beta_draw(more_uniforms(u), a, b)); }};
 }
 
+/// From log(mean / phi) and log(1 + mean / phi).
+Tensor neg_binomial_log_mass(In k, In phi, In log_odds, In log_spread) {
+  return log_rising_factorial(phi, k) - lgamma(k + 1) + multiply_or_zero(k, log_odds) -
+         (k + phi) * log_spread;
+}
+
 Definition neg_binomial_2_log_family() {
   return {.name = "neg_binomial_2_log",
           .parameters = {{"log mean", kReal}, {"precision", kPositive}},
@@ -83,8 +89,7 @@ Definition neg_binomial_2_log_family() {
           .log_density =
               [](In k, In eta, In phi) {
                 const Tensor log_odds = eta - log(phi);
-                return log_rising_factorial(phi, k) - lgamma(k + 1) +
-                       multiply_or_zero(k, log_odds) - (k + phi) * log1p_exp(log_odds);
+                return neg_binomial_log_mass(k, phi, log_odds, log1p_exp(log_odds));
               },
           .log_cdf = [](In k, In eta,
                         In phi) { return log_inc_beta_logit(phi, k + 1, log(phi) - eta); },
@@ -96,28 +101,39 @@ Definition neg_binomial_2_log_family() {
               }};
 }
 
+Definition neg_binomial_2_family() {
+  return reparameterised(neg_binomial_2_log_family(),
+                         [](In mu, In phi) {
+                           return Tensors{log(mu), phi};
+                         },
+                         {.name = "neg_binomial_2",
+                          .parameters = {{"mean", kNonNegative}, {"precision", kPositive}},
+                          .log_density = [](In k, In mu, In phi) {
+                            return neg_binomial_log_mass(k, phi, log(mu) - log(phi),
+                                                         log1p(mu * (1 / phi)));
+                          }});
+}
+
+Definition neg_binomial_family() {
+  return reparameterised(
+      neg_binomial_2_family(),
+      [](In shape, In rate) {
+        return Tensors{shape / rate, shape};
+      },
+      {.name = "neg_binomial", .parameters = {{"shape", kPositive}, {"rate", kPositive}}});
+}
+
 }  // namespace
 
 std::vector<Definition> count_families() {
-  const Definition negative = neg_binomial_2_log_family();
   return {poisson_family(),
           poisson_log_family(),
           binomial_family(),
           binomial_logit_family(),
           beta_binomial_family(),
-          negative,
-          reparameterised(negative,
-                          [](In mu, In phi) {
-                            return Tensors{log(mu), phi};
-                          },
-                          {.name = "neg_binomial_2",
-                           .parameters = {{"mean", kNonNegative}, {"precision", kPositive}}}),
-          reparameterised(
-              negative,
-              [](In shape, In rate) {
-                return Tensors{log(shape / rate), shape};
-              },
-              {.name = "neg_binomial", .parameters = {{"shape", kPositive}, {"rate", kPositive}}})};
+          neg_binomial_2_family(),
+          neg_binomial_2_log_family(),
+          neg_binomial_family()};
 }
 
 }  // namespace pushforward::formulas
