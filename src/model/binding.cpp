@@ -34,7 +34,7 @@ Expr flat_repeats(const Tensor& tensor, std::size_t count) {
   return broadcast_to(tensor, tensor.shape(), count).flat();
 }
 
-Tensor merge(const Plan& plan, const Group& group,
+Tensor merge(const StoryPlan& plan, const Group& group,
              const std::function<Tensor(std::size_t part)>& tensor_of) {
   std::vector<Tensor> tensors;
   tensors.reserve(group.parts.size());
@@ -54,7 +54,7 @@ Tensor merge(const Plan& plan, const Group& group,
   return {reroll(flats), tensors[0].shape(), group.count};
 }
 
-Binding::Binding(const Plan& plan, const Rule& rule) : plan_(plan) {
+Binding::Binding(const StoryPlan& plan, const Rule& rule) : plan_(plan) {
   for (const Pin& pin : plan.pins) substitution_.bind(pin.node, pin.value);
   values_.reserve(plan.parts.size());
   std::size_t first = 0;

@@ -19,7 +19,7 @@ class Binding {
 
   /// Steps through the sites in order. It asks `rule` about each part that is neither given nor
   /// solved. The plan must outlive it.
-  Binding(const Plan& plan, const Rule& rule);
+  Binding(const StoryPlan& plan, const Rule& rule);
 
   Tensor operator()(const Tensor& tensor);
   Distribution distribution(const Part& part);
@@ -39,14 +39,14 @@ class Binding {
   Tensor evaluate(std::size_t index, const Rule& rule);
   Expr assemble(std::size_t first, std::size_t last) const;
 
-  const Plan& plan_;
+  const StoryPlan& plan_;
   Substitution substitution_;
   std::vector<Tensor> values_;
 };
 
 /// A Tensor for each part of a group, as one with a repeat for each of its draws. What the parts
 /// share keeps its one repeat.
-Tensor merge(const Plan& plan, const Group& group,
+Tensor merge(const StoryPlan& plan, const Group& group,
              const std::function<Tensor(std::size_t part)>& tensor_of);
 
 /// True only if they are equal everywhere, as when each step of a loop has built them alike.

@@ -70,7 +70,7 @@ std::vector<Check> support_checks(const Support& support, const Tensor& x, bool 
   return checks;
 }
 
-std::vector<Check> all_checks(const Plan& plan, const Group& group,
+std::vector<Check> all_checks(const StoryPlan& plan, const Group& group,
                               const Distribution& distribution, const Tensor& value) {
   std::vector<Check> checks;
   for (Requirement& requirement : distribution.family->requirements(distribution)) {
@@ -92,7 +92,7 @@ std::vector<Check> all_checks(const Plan& plan, const Group& group,
 }
 
 /// What is known about the bound arguments and values of a group.
-Ranges known_ranges(const Plan& plan, const Group& group, const Distribution& distribution,
+Ranges known_ranges(const StoryPlan& plan, const Group& group, const Distribution& distribution,
                     const Tensor& value) {
   Ranges ranges;
   for (std::size_t i = 0; i < distribution.arguments.size(); ++i) {
@@ -101,7 +101,7 @@ Ranges known_ranges(const Plan& plan, const Group& group, const Distribution& di
       ranges.assume(argument.flat(), group.argument_ranges[i]);
   }
   if (plan.first(group).treatment == Treatment::kSummed) {
-    Range range = plan.first(group).range;
+    ValueRange range = plan.first(group).range;
     for (const std::size_t part : group.parts) range = hull(range, plan.parts[part].range);
     ranges.assume(value.flat(), range);
   }
@@ -115,7 +115,7 @@ double element_at(const Tensor& tensor, std::size_t repeat, std::size_t element,
 }
 
 /// "y[3] is -1, but poisson gives no value below 0".
-std::string describe_value_failure(const Plan& plan, const Member& member, const Check& check,
+std::string describe_value_failure(const StoryPlan& plan, const Member& member, const Check& check,
                                    double value, const std::string& rule) {
   const Part& part = *member.part;
   const Distribution& distribution = plan.site(part).distribution;
@@ -135,7 +135,7 @@ std::string describe_value_failure(const Plan& plan, const Member& member, const
   return fmt::format("{}, so {} is {}, but {}", observation, name, value, objection);
 }
 
-ModelError describe_failure(const Plan& plan, const Group& group, const Check& check,
+ModelError describe_failure(const StoryPlan& plan, const Group& group, const Check& check,
                             std::size_t index, Substitution& point) {
   const std::size_t repeat = index / check.holds.size();
   const std::size_t element = index % check.holds.size();
@@ -159,7 +159,7 @@ ModelError describe_failure(const Plan& plan, const Group& group, const Check& c
 
 }  // namespace
 
-std::vector<Check> open_checks(const Plan& plan, const Group& group,
+std::vector<Check> open_checks(const StoryPlan& plan, const Group& group,
                                const Distribution& distribution, const Tensor& value) {
   std::vector<Check> checks = all_checks(plan, group, distribution, value);
   const auto varying = std::stable_partition(
@@ -191,7 +191,7 @@ Expr all_pass(const std::vector<Check>& checks) {
   return passes;
 }
 
-std::optional<ModelError> first_failure(const Plan& plan, const Group& group,
+std::optional<ModelError> first_failure(const StoryPlan& plan, const Group& group,
                                         const std::vector<Check>& checks, Substitution& point) {
   for (const Check& check : checks) {
     const Array holds = point(check.holds.flat()).constant();
@@ -202,7 +202,7 @@ std::optional<ModelError> first_failure(const Plan& plan, const Group& group,
   return {};
 }
 
-Member member_of(const Plan& plan, const Group& group, std::size_t element) {
+Member member_of(const StoryPlan& plan, const Group& group, std::size_t element) {
   const std::size_t size = plan.site(plan.first(group)).placeholder.size();
   std::size_t i = 0;
   for (; element >= plan.parts[group.parts[i]].count * size; ++i) {

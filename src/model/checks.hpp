@@ -22,7 +22,7 @@ struct Check {
 
 /// The checks of a group that have to be made at each point. It leaves out those that the supports
 /// prove, and makes the constant ones now: it throws ModelError if one of them fails.
-std::vector<Check> open_checks(const Plan& plan, const Group& group,
+std::vector<Check> open_checks(const StoryPlan& plan, const Group& group,
                                const Distribution& distribution, const Tensor& value);
 
 /// For each of `count` draws, 1 if all checks hold for it.
@@ -31,7 +31,7 @@ Tensor each_passes(const std::vector<Check>& checks, std::size_t count);
 Expr all_pass(const std::vector<Check>& checks);
 
 /// The first failure, with its line, element and value. `point` makes everything constant.
-std::optional<ModelError> first_failure(const Plan& plan, const Group& group,
+std::optional<ModelError> first_failure(const StoryPlan& plan, const Group& group,
                                         const std::vector<Check>& checks, Substitution& point);
 
 /// An element of a group's values.
@@ -39,6 +39,6 @@ struct Member {
   const Part* part;
   std::size_t element;
 };
-Member member_of(const Plan& plan, const Group& group, std::size_t element);
+Member member_of(const StoryPlan& plan, const Group& group, std::size_t element);
 
 }  // namespace pushforward

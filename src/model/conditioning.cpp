@@ -204,7 +204,7 @@ std::vector<std::size_t> site_order(const Story& story, const std::vector<Pin>& 
 
 }  // namespace
 
-Plan condition(Story story, const std::vector<bool>& unsummable) {
+StoryPlan condition(Story story, const std::vector<bool>& unsummable) {
   story = pool_local_variables(std::move(story));
   auto [solutions, pins] = invert_observed_maps(story);
   const bool reorder = !solutions.empty();

@@ -45,26 +45,12 @@ std::string show_distribution(const Distribution& distribution, std::size_t repe
   return distribution.family->name() + "(" + shown + ")";
 }
 
-/// The likeliest source of a NaN that no routine owns up to.
-std::string missing_input(const Story& story) {
-  for (const Quantity& quantity : story.quantities) {
-    if (quantity.role != Quantity::Role::kData || !quantity.given) continue;
-    const auto position = first_not_finite(*quantity.given);
-    if (!position || !std::isnan((*quantity.given)[*position])) continue;
-    return fmt::format("{} is missing from the data, and only a variable with a `~` is imputed",
-                       element_name(quantity, *position));
-  }
-  return {};
+std::string with_cause(const std::string& message, const Expr& terms, Substitution& point) {
+  const std::string cause = explain_failure(terms, point);
+  return cause.empty() ? message : message + ": " + cause;
 }
 
-std::string with_cause(std::string message, const Story& story, const Expr& terms, double value,
-                       Substitution& point) {
-  std::string cause = explain_failure(terms, point);
-  if (cause.empty() && std::isnan(value)) cause = missing_input(story);
-  return cause.empty() ? std::move(message) : message + ": " + cause;
-}
-
-std::string diagnose_group(const Plan& plan, const Group& group, const LoweredGroup& lowered,
+std::string diagnose_group(const StoryPlan& plan, const Group& group, const LoweredGroup& lowered,
                            Substitution& point) {
   if (const auto failure = first_failure(plan, group, lowered.checks, point))
     return failure->what();
@@ -77,8 +63,7 @@ std::string diagnose_group(const Plan& plan, const Group& group, const LoweredGr
                   element_name(plan.quantity(*part), plan.position(*part, element)),
                   show_repeat(lowered.value, *repeat, point), terms[*repeat],
                   show_distribution(lowered.distribution, *repeat, point));
-  return plan.site(*part).place.annotate(
-      with_cause(message, plan.story, lowered.log_density, terms[*repeat], point));
+  return plan.site(*part).place.annotate(with_cause(message, lowered.log_density, point));
 }
 
 /// Gives each summed variable its most probable value, or failing that its lowest.
@@ -92,14 +77,13 @@ void bind_states(const Conditioned& posterior, Substitution& point) {
 }
 
 std::string diagnose_factors(const Lowering& lowering, Substitution& point) {
-  const Story& story = lowering.plan.story;
   Binding binding(lowering.plan, [&](std::size_t part, Binding&) { return lowering.values[part]; });
-  for (const Factor& factor : story.factors) {
+  for (const Factor& factor : lowering.plan.story.factors) {
     const Expr terms = binding(factor.terms).flat();
     const Array values = point(terms).constant();
     if (const auto bad = first_not_finite(values)) {
       const std::string message = fmt::format("this factor is {}", values[*bad]);
-      return factor.place.annotate(with_cause(message, story, terms, values[*bad], point));
+      return factor.place.annotate(with_cause(message, terms, point));
     }
   }
   return {};

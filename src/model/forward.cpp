@@ -92,7 +92,7 @@ Tensor draw_part(const Part& part, Binding& earlier) {
 }
 
 /// 1 if the requirements hold and no draw is NaN.
-Expr succeeds(const Plan& plan, Binding& binding) {
+Expr succeeds(const StoryPlan& plan, Binding& binding) {
   Expr passes = 1.0;
   for (const Group& group : plan.groups) {
     const Tensor value = binding.value(group);
@@ -106,7 +106,7 @@ Expr succeeds(const Plan& plan, Binding& binding) {
 }
 
 /// Tells the story again with the values of a run that failed, which makes every check constant.
-std::string describe_failed_run(Plan plan, std::span<const Lanes> values, std::size_t lane) {
+std::string describe_failed_run(StoryPlan plan, std::span<const Lanes> values, std::size_t lane) {
   for (Part& part : plan.parts) {
     std::vector<double> numbers(part.count * plan.site(part).placeholder.size());
     for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] = values[i][lane];
@@ -140,7 +140,7 @@ Supply supply_from_data(const Quantity& quantity) {
   return supply;
 }
 
-Plan plan_forwards(Story story, const std::vector<Supply>& supplies) {
+StoryPlan plan_forwards(Story story, const std::vector<Supply>& supplies) {
   if (story.forward_refusal) throw ModelError(*story.forward_refusal);
   std::vector<Part> parts;
   for (std::size_t s = 0; s < story.sites.size(); ++s) {
@@ -149,7 +149,7 @@ Plan plan_forwards(Story story, const std::vector<Supply>& supplies) {
   return make_plan(std::move(story), std::move(parts));
 }
 
-Draws run_forwards(const Plan& plan, const FitInput& input, std::uint64_t seed,
+Draws run_forwards(const StoryPlan& plan, const FitInput& input, std::uint64_t seed,
                    const std::function<bool(const Quantity&)>& also) {
   Binding binding(plan, [&](std::size_t part, Binding& earlier) {
     return draw_part(plan.parts[part], earlier);

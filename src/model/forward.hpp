@@ -25,12 +25,12 @@ Supply supply_from_data(const Quantity& quantity);
 
 /// The plan in which each draw is kGiven if it is supplied, and otherwise kDrawn. Throws ModelError
 /// if the story cannot be run forwards.
-Plan plan_forwards(Story story, const std::vector<Supply>& supplies);
+StoryPlan plan_forwards(Story story, const std::vector<Supply>& supplies);
 
 /// Runs such a plan once for each draw of the input. The result holds the quantities that it draws
 /// or that depend on draws, and those others for which `also` is true. Throws ModelError if any run
 /// fails: leaving some out would bias the rest.
-Draws run_forwards(const Plan& plan, const FitInput& input, std::uint64_t seed,
+Draws run_forwards(const StoryPlan& plan, const FitInput& input, std::uint64_t seed,
                    const std::function<bool(const Quantity&)>& also);
 
 }  // namespace pushforward

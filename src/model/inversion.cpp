@@ -36,6 +36,16 @@ Expr at(const Expr& values, const Positions& elements) {
   return values.size() == 1 ? values : gather(values, elements);
 }
 
+bool is_selection(const Node& node) {
+  return node.op == Op::kSlice || node.op == Op::kGather || node.op == Op::kBroadcast;
+}
+
+/// The element of its argument that a selection takes.
+std::size_t selected(const Node& node, std::size_t element) {
+  if (node.op == Op::kBroadcast) return 0;
+  return node.op == Op::kSlice ? node.first() + element : node.positions()[element];
+}
+
 /// A goal on a concatenation, as one on each of its parts.
 std::vector<Goal> split_goal(const Goal& goal) {
   const std::vector<Expr>& parts = goal.node->arguments;
@@ -69,9 +79,8 @@ std::vector<Goal> on_sources(Goal root) {
     if (node.op == Op::kConcatenate) {
       std::vector<Goal> parts = split_goal(goal);
       std::move(parts.rbegin(), parts.rend(), std::back_inserter(pending));
-    } else if (node.op == Op::kSlice || node.op == Op::kGather) {
-      for (auto& e : goal.elements)
-        e = node.op == Op::kSlice ? e + node.first() : node.positions()[e];
+    } else if (is_selection(node)) {
+      for (auto& element : goal.elements) element = selected(node, element);
       goal.node = Expr(node.arguments[0]);
       pending.push_back(std::move(goal));
     } else {
@@ -153,6 +162,34 @@ void check_constant(const Quantity& quantity, const Goal& goal) {
   }
 }
 
+/// The nodes that the goals give in full, and the selections of what they give in part. A later
+/// step of a recurrence then reads an earlier observation, rather than the noise behind it.
+std::vector<Pin> pins_of(const std::vector<std::pair<std::size_t, Goal>>& goals) {
+  std::unordered_map<const Node*, std::vector<double>> known;
+  std::vector<Expr> roots;
+  for (const auto& [quantity, goal] : goals) {
+    std::vector<double>& values = known[goal.node.node()];
+    values.resize(goal.node.size(), std::numeric_limits<double>::quiet_NaN());
+    for (std::size_t i = 0; i < goal.elements.size(); ++i) {
+      values[goal.elements[i]] = goal.value.constant()[i];
+    }
+    roots.push_back(goal.node);
+  }
+  std::vector<Pin> pins;
+  for (const Expr& node : topological_order(roots)) {
+    const bool selects = is_selection(*node.node());
+    const auto source = known.find(selects ? node->arguments[0].node() : node.node());
+    if (source == known.end() || node->op == Op::kInput) continue;
+    std::vector<double> values(node.size());
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      values[i] = source->second[selects ? selected(*node.node(), i) : i];
+    }
+    if (std::any_of(values.begin(), values.end(), [](double x) { return std::isnan(x); })) continue;
+    pins.push_back({node, Expr(Array(std::move(values)))});
+  }
+  return pins;
+}
+
 class Inverter {
  public:
   explicit Inverter(const Story& story) : story_(story), taken_(story.sites.size()) {
@@ -169,11 +206,9 @@ class Inverter {
     }
   }
 
-  void pin(Goal goal) {
-    if (goal.node->op == Op::kInput || goal.elements.size() != goal.node.size()) return;
-    if (!sort_goal(goal)) return;
-    latest_.assume(goal.node, 0);
-    result_.pins.push_back({goal.node, goal.value});
+  void pin(const Pin& pin) {
+    latest_.assume(pin.node, 0);
+    result_.pins.push_back(pin);
   }
 
   void solve(std::size_t quantity, const Goal& goal) {
@@ -284,7 +319,7 @@ Inversions invert_observed_maps(const Story& story) {
   if (goals.empty()) return {};
 
   Inverter inverter(story);
-  for (const auto& [quantity, goal] : goals) inverter.pin(goal);
+  for (const Pin& pin : pins_of(goals)) inverter.pin(pin);
   for (const auto& [quantity, goal] : goals) inverter.solve(quantity, goal);
   return inverter.take();
 }

@@ -12,7 +12,7 @@ namespace {
 
 constexpr double kLogZero = -std::numeric_limits<double>::infinity();
 
-bool follows_discrete(const Plan& plan, const Group& group) {
+bool follows_discrete(const StoryPlan& plan, const Group& group) {
   return std::any_of(group.parts.begin(), group.parts.end(),
                      [&](std::size_t part) { return plan.parts[part].follows_discrete; });
 }
@@ -25,7 +25,7 @@ bool contributes(Treatment treatment, Terms which) {
 
 /// A check that depends on a discrete state rules out that state alone, so it joins the terms. The
 /// others stay out of the sum, where they would hinder its optimisation and its gradient.
-void add_group(const Plan& plan, const Group& group, const LoweredGroup& lowered,
+void add_group(const StoryPlan& plan, const Group& group, const LoweredGroup& lowered,
                std::vector<Expr>& terms, Expr& admissible) {
   if (lowered.checks.empty() || !follows_discrete(plan, group)) {
     terms.push_back(lowered.log_density);
@@ -49,7 +49,7 @@ void refuse_absent_observations(const Story& story) {
   }
 }
 
-void refuse_unused_parameters(const Plan& plan) {
+void refuse_unused_parameters(const StoryPlan& plan) {
   for (const Part& part : plan.parts) {
     if (part.treatment != Treatment::kDrawn || !is_flat(plan.story, plan.site(part))) continue;
     throw ModelError(
@@ -64,7 +64,7 @@ void refuse_unused_parameters(const Plan& plan) {
 Expr JointDensity::guarded() const { return select(admissible, total, kLogZero); }
 
 JointDensity joint_density(const Lowering& lowering, Terms which) {
-  const Plan& plan = lowering.plan;
+  const StoryPlan& plan = lowering.plan;
   JointDensity density{0.0, 1.0};
   std::vector<Expr> terms;
   for (std::size_t g = 0; g < plan.groups.size(); ++g) {
@@ -99,7 +99,7 @@ Conditioned lower_posterior(const Story& story) {
   refuse_absent_observations(story);
   std::vector<bool> unsummable(story.sites.size());
   for (;;) {
-    Plan plan = condition(story, unsummable);
+    StoryPlan plan = condition(story, unsummable);
     refuse_unused_parameters(plan);
     Conditioned result{lower(std::move(plan))};
     result.density = joint_density(result.lowering, Terms::kAll);

@@ -23,7 +23,7 @@ struct Pointwise {
 };
 
 /// The value of a latent part in the fit.
-Tensor fitted_value(const Plan& plan, const Part& part, const Reported& reported,
+Tensor fitted_value(const StoryPlan& plan, const Part& part, const Reported& reported,
                     const FitInput& input) {
   const Shape& shape = input.fit().variable(reported.variable.name).shape;
   if (shape != reported.variable.shape) {
@@ -43,7 +43,7 @@ Tensor fitted_value(const Plan& plan, const Part& part, const Reported& reported
   return part.given ? select(equal(part.given, part.given), part.given, value) : value;
 }
 
-void add_observations(const Plan& plan, const Group& group, Binding& binding,
+void add_observations(const StoryPlan& plan, const Group& group, Binding& binding,
                       Pointwise& pointwise) {
   const Distribution distribution = binding.distribution(group);
   Expr terms = log_density_of(distribution, binding.value(group));
@@ -86,7 +86,7 @@ Expr in_position(Pointwise pointwise, std::size_t size, std::size_t elements_per
 }  // namespace
 
 Draws log_likelihood(const Story& story, const Draws& fit) {
-  const Plan plan = condition(story);
+  const StoryPlan plan = condition(story);
   const FitInput input(fit);
   std::map<std::size_t, Reported> reported;
   for (Reported& entry : reported_variables(plan)) reported[entry.quantity] = std::move(entry);

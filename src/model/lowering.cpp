@@ -13,7 +13,7 @@
 namespace pushforward {
 namespace {
 
-std::size_t coordinates_needed(const Plan& plan, const Part& part) {
+std::size_t coordinates_needed(const StoryPlan& plan, const Part& part) {
   if (part.treatment != Treatment::kSampled && part.treatment != Treatment::kMapped) return 0;
   if (part.given) return missing_elements(part.given).size();
   return part.count * coordinate_count(part.kind, plan.site(part).distribution.event);
@@ -37,7 +37,7 @@ Blend repeats_of(const Blend& whole, std::size_t first, std::size_t count) {
 /// Gives each latent part its value, then builds the density of each group.
 class Lowerer {
  public:
-  Lowerer(const Plan& plan, const Coordinates& coordinates)
+  Lowerer(const StoryPlan& plan, const Coordinates& coordinates)
       : plan_(plan), coordinates_(coordinates), group_of_(plan.parts.size()) {
     for (const Group& group : plan.groups) {
       for (const std::size_t part : group.parts) group_of_[part] = &group;
@@ -155,7 +155,7 @@ class Lowerer {
     return pieces.empty() ? Expr() : reroll(pieces);
   }
 
-  const Plan& plan_;
+  const StoryPlan& plan_;
   const Coordinates& coordinates_;
   std::vector<const Group*> group_of_;
   std::unordered_map<std::size_t, Expr> log_jacobians_;
@@ -178,7 +178,7 @@ std::vector<Expr> lower_factors(const Story& story, Binding& binding) {
 
 }  // namespace
 
-Coordinates lay_out(const Plan& plan) {
+Coordinates place_coordinates(const StoryPlan& plan) {
   Coordinates coordinates;
   coordinates.slots.resize(plan.parts.size());
   std::size_t pulls = 0;
@@ -217,9 +217,9 @@ Expr log_density_of(const Distribution& distribution, const Tensor& value) {
   return flat_repeats(distribution.family->log_density(distribution, value), distribution.count);
 }
 
-Lowering lower(Plan plan) {
+Lowering lower(StoryPlan plan) {
   Lowering lowering{std::move(plan)};
-  lowering.coordinates = lay_out(lowering.plan);
+  lowering.coordinates = place_coordinates(lowering.plan);
   Lowerer lowerer(lowering.plan, lowering.coordinates);
   Binding binding(lowering.plan, [&](std::size_t part, Binding& earlier) {
     return lowerer.value_of(part, earlier);

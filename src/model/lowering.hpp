@@ -29,7 +29,7 @@ struct Coordinates {
   std::vector<Expr> inputs() const { return {point, precision, centre, nudge}; }
 };
 
-Coordinates lay_out(const Plan& plan);
+Coordinates place_coordinates(const StoryPlan& plan);
 
 /// The a and b of `count` draws of shape `event`, from the pull `first` on.
 Pull pull_at(const Expr& precision, const Expr& centre, std::size_t first, const Shape& event,
@@ -54,7 +54,7 @@ struct LoweredGroup {
 
 /// A plan in terms of the coordinates. Each kSummed or kDrawn part is still a placeholder.
 struct Lowering {
-  Plan plan;
+  StoryPlan plan;
   Coordinates coordinates;
   /// Of each part.
   std::vector<Tensor> values;
@@ -63,7 +63,7 @@ struct Lowering {
 };
 
 /// Throws ModelError for data outside a support, or for a constant argument that is not allowed.
-Lowering lower(Plan plan);
+Lowering lower(StoryPlan plan);
 
 /// The log density of each of a distribution's draws.
 Expr log_density_of(const Distribution& distribution, const Tensor& value);

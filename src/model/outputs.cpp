@@ -56,7 +56,7 @@ Expr report_values(const Conditioned& posterior, const std::vector<Reported>& va
 }
 
 Expr prior_coordinates(const Lowering& lowering) {
-  const Plan& plan = lowering.plan;
+  const StoryPlan& plan = lowering.plan;
   const Coordinates& coordinates = lowering.coordinates;
   if (coordinates.used == 0) {
     const Distribution standard = make_source("normal", {0.0, 1.0}).expand({}, 1);

@@ -24,17 +24,18 @@ constexpr Reliance kOnDiscrete = 2;
 
 class Analysis {
  public:
-  Analysis(Plan& plan, const std::vector<bool>& unsummable) : plan_(plan), unsummable_(unsummable) {
+  Analysis(StoryPlan& plan, const std::vector<bool>& unsummable)
+      : plan_(plan), unsummable_(unsummable) {
     for (const Pin& pin : plan.pins) reliance_.assume(pin.node, 0);
   }
 
   void add_site(std::span<Part> parts) {
     const Site& site = plan_.site(parts[0]);
     const Support support = support_of(site);
-    const Range latent_range = ranges_.within(support);
+    const ValueRange latent_range = ranges_.within(support);
     const Reliance of_arguments = reliance(site.distribution.arguments);
 
-    Range site_range{Range::kHuge, -Range::kHuge};
+    ValueRange site_range{ValueRange::kHuge, -ValueRange::kHuge};
     Reliance of_value = 0;
     for (Part& part : parts) {
       part.kind = support.kind;
@@ -107,12 +108,12 @@ class Analysis {
     group.parts.push_back(&part - plan_.parts.data());
     group.count += part.count;
     for (std::size_t i = 0; i < arguments.size(); ++i) {
-      const Range range = arguments[i] ? ranges_(arguments[i].flat()) : Range{};
+      const ValueRange range = arguments[i] ? ranges_(arguments[i].flat()) : ValueRange{};
       group.argument_ranges[i] = is_new ? range : hull(group.argument_ranges[i], range);
     }
   }
 
-  Plan& plan_;
+  StoryPlan& plan_;
   const std::vector<bool>& unsummable_;
   Ranges ranges_;
   NodeMemo<Reliance> reliance_{[](const Node&, std::span<const Reliance> arguments) {
@@ -124,7 +125,7 @@ class Analysis {
 
 }  // namespace
 
-std::size_t Plan::position(const Part& part, std::size_t element) const {
+std::size_t StoryPlan::position(const Part& part, std::size_t element) const {
   const std::size_t size = site(part).placeholder.size();
   if (part.repeats.empty()) return site(part).positions[element];
   return site(part).positions[part.repeats[element / size] * size + element % size];
@@ -140,9 +141,9 @@ Part part_of(std::size_t site, const std::vector<Treatment>& treatments, Treatme
   return part;
 }
 
-Plan make_plan(Story story, std::vector<Part> parts, std::vector<Pin> pins,
-               const std::vector<bool>& unsummable) {
-  Plan plan{std::move(story), std::move(parts), std::move(pins)};
+StoryPlan make_plan(Story story, std::vector<Part> parts, std::vector<Pin> pins,
+                    const std::vector<bool>& unsummable) {
+  StoryPlan plan{std::move(story), std::move(parts), std::move(pins)};
   Analysis analysis(plan, unsummable);
   for (auto first = plan.parts.begin(); first != plan.parts.end();) {
     const auto last = std::find_if(first, plan.parts.end(),

@@ -32,9 +32,9 @@ struct Part {
   Tensor given;
   std::shared_ptr<const Solution> solution;
 
-  // Filled in by Plan.
+  // Filled in by StoryPlan.
   Support::Kind kind = Support::Kind::kReal;
-  Range range;
+  ValueRange range;
   /// Its distribution or its value depends on a discrete latent variable.
   bool follows_discrete = false;
 };
@@ -44,11 +44,11 @@ struct Part {
 struct Group {
   std::vector<std::size_t> parts;
   std::size_t count = 0;
-  std::vector<Range> argument_ranges;
+  std::vector<ValueRange> argument_ranges;
 };
 
 /// A story, and what is to be done with each of its draws.
-struct Plan {
+struct StoryPlan {
   Story story;
   /// Those of one site are neighbours, and come after those of the sites that they depend on.
   std::vector<Part> parts;
@@ -69,7 +69,7 @@ Part part_of(std::size_t site, const std::vector<Treatment>& treatments, Treatme
 
 /// Analyses and groups the parts. It refines each kSampled one to kMapped or kSummed if that suits
 /// it, but does not sum out the sites that `unsummable` marks.
-Plan make_plan(Story story, std::vector<Part> parts, std::vector<Pin> pins = {},
-               const std::vector<bool>& unsummable = {});
+StoryPlan make_plan(Story story, std::vector<Part> parts, std::vector<Pin> pins = {},
+                    const std::vector<bool>& unsummable = {});
 
 }  // namespace pushforward

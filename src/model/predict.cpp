@@ -186,7 +186,7 @@ class Supplier {
 };
 
 /// A factor is part of the fit, but says nothing on how to draw what it depends on.
-void refuse_draws_under_factors(const Plan& plan) {
+void refuse_draws_under_factors(const StoryPlan& plan) {
   if (plan.story.factors.empty()) return;
   NodeMemo<char> is_drawn([](const Node&, std::span<const char> arguments) {
     return static_cast<char>(std::count(arguments.begin(), arguments.end(), 1) > 0);
@@ -218,7 +218,7 @@ Prediction predict_on_threads(const Storyteller& model, const Data& data, const 
   std::vector<Supply> supplies;
   supplies.reserve(story.quantities.size());
   for (const Quantity& quantity : story.quantities) supplies.push_back(supplier(quantity));
-  const Plan plan = plan_forwards(std::move(story), supplies);
+  const StoryPlan plan = plan_forwards(std::move(story), supplies);
   refuse_draws_under_factors(plan);
 
   const auto is_unsettled = [&](const Quantity& quantity) {

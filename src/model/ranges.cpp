@@ -10,71 +10,72 @@ namespace {
 
 constexpr double kTiny = std::numeric_limits<double>::min();
 constexpr double kBelowOne = 1 - std::numeric_limits<double>::epsilon() / 2;
-constexpr Range kPositive{kTiny, Range::kHuge};
-constexpr Range kOpenUnit{kTiny, kBelowOne};
+constexpr ValueRange kPositive{kTiny, ValueRange::kHuge};
+constexpr ValueRange kOpenUnit{kTiny, kBelowOne};
 
-double kept_finite(double x) { return std::clamp(x, -Range::kHuge, Range::kHuge); }
+double kept_finite(double x) { return std::clamp(x, -ValueRange::kHuge, ValueRange::kHuge); }
 
 /// Neither overflows nor underflows to zero, and keeps unbounded ends unbounded.
 double end_product(double a, double b) {
   if (a == 0 || b == 0) return 0;
-  const bool unbounded = std::max(std::abs(a), std::abs(b)) >= Range::kHuge;
-  const double size = unbounded ? Range::kHuge : std::clamp(std::abs(a * b), kTiny, Range::kHuge);
+  const bool unbounded = std::max(std::abs(a), std::abs(b)) >= ValueRange::kHuge;
+  const double size =
+      unbounded ? ValueRange::kHuge : std::clamp(std::abs(a * b), kTiny, ValueRange::kHuge);
   return (a < 0) == (b < 0) ? size : -size;
 }
 
-Range negated(const Range& a) { return {-a.high, -a.low}; }
+ValueRange negated(const ValueRange& a) { return {-a.high, -a.low}; }
 
-Range added(const Range& a, const Range& b) {
+ValueRange added(const ValueRange& a, const ValueRange& b) {
   const auto low = [](double x, double y) {
-    return std::min(x, y) <= -Range::kHuge ? -Range::kHuge : kept_finite(x + y);
+    return std::min(x, y) <= -ValueRange::kHuge ? -ValueRange::kHuge : kept_finite(x + y);
   };
   return {low(a.low, b.low), -low(-a.high, -b.high)};
 }
 
-Range multiplied(const Range& a, const Range& b) {
+ValueRange multiplied(const ValueRange& a, const ValueRange& b) {
   const auto [low, high] = std::minmax({end_product(a.low, b.low), end_product(a.low, b.high),
                                         end_product(a.high, b.low), end_product(a.high, b.high)});
   return {low, high};
 }
 
-Range reciprocal(const Range& a) {
+ValueRange reciprocal(const ValueRange& a) {
   if (a.low <= 0) return {};
-  return {std::max(1 / a.high, kTiny), a.low <= kTiny ? Range::kHuge : 1 / a.low};
+  return {std::max(1 / a.high, kTiny), a.low <= kTiny ? ValueRange::kHuge : 1 / a.low};
 }
 
-Range magnitude(const Range& a) {
+ValueRange magnitude(const ValueRange& a) {
   return {std::max({a.low, -a.high, 0.0}), std::max(-a.low, a.high)};
 }
 
-Range square_root(const Range& a) {
-  const auto end = [](double x) { return x <= kTiny || x >= Range::kHuge ? x : std::sqrt(x); };
+ValueRange square_root(const ValueRange& a) {
+  const auto end = [](double x) { return x <= kTiny || x >= ValueRange::kHuge ? x : std::sqrt(x); };
   return {end(std::max(a.low, 0.0)), end(std::max(a.high, 0.0))};
 }
 
-Range truth(bool always) { return {always ? 1.0 : 0.0, 1}; }
+ValueRange truth(bool always) { return {always ? 1.0 : 0.0, 1}; }
 
-Range constant_range(const Array& values) {
-  Range range{Range::kHuge, -Range::kHuge};
+ValueRange constant_range(const Array& values) {
+  ValueRange range{ValueRange::kHuge, -ValueRange::kHuge};
   for (const double x : values.values()) {
     if (x < range.low) range.low = x;
     if (x > range.high) range.high = x;
   }
-  return range.low <= range.high ? range : Range{};
+  return range.low <= range.high ? range : ValueRange{};
 }
 
-Range primitive_range(std::string_view name, std::span<const Range> x) {
+ValueRange primitive_range(std::string_view name, std::span<const ValueRange> x) {
   if (name == "exp" || name == "log1p_exp") return kPositive;
   if (name == "inv_logit" || name == "normal_cdf") return kOpenUnit;
   if (name == "tanh") return {-kBelowOne, kBelowOne};
   if (name == "abs") return magnitude(x[0]);
   if (name == "min") return {std::min(x[0].low, x[1].low), std::min(x[0].high, x[1].high)};
   if (name == "max") return {std::max(x[0].low, x[1].low), std::max(x[0].high, x[1].high)};
-  if (name == "pow" && x[0].low >= 0) return {x[0].low > 0 ? kTiny : 0, Range::kHuge};
+  if (name == "pow" && x[0].low >= 0) return {x[0].low > 0 ? kTiny : 0, ValueRange::kHuge};
   return {};
 }
 
-Range node_range(const Node& node, std::span<const Range> x) {
+ValueRange node_range(const Node& node, std::span<const ValueRange> x) {
   switch (node.op) {
     case Op::kConstant:
       return constant_range(node.array());
@@ -103,6 +104,7 @@ Range node_range(const Node& node, std::span<const Range> x) {
       return hull(x[1], x[2]);
     case Op::kApply:
       return primitive_range(node.primitive().name, x);
+    case Op::kBroadcast:
     case Op::kSlice:
     case Op::kGather:
     case Op::kPick:
@@ -112,31 +114,33 @@ Range node_range(const Node& node, std::span<const Range> x) {
       return multiplied(x[0], {count, count});
     }
     case Op::kConcatenate:
-      return x.empty() ? Range{} : std::accumulate(x.begin(), x.end(), x[0], hull);
+      return x.empty() ? ValueRange{} : std::accumulate(x.begin(), x.end(), x[0], hull);
     default:
       return {};
   }
 }
 
 double just_above(double x) {
-  return x == 0 ? kTiny : x <= -Range::kHuge ? -Range::kHuge : std::nextafter(x, Range::kHuge);
+  return x == 0                    ? kTiny
+         : x <= -ValueRange::kHuge ? -ValueRange::kHuge
+                                   : std::nextafter(x, ValueRange::kHuge);
 }
 
 }  // namespace
 
-Range hull(const Range& a, const Range& b) {
+ValueRange hull(const ValueRange& a, const ValueRange& b) {
   return {std::min(a.low, b.low), std::max(a.high, b.high)};
 }
 
 Ranges::Ranges() : NodeMemo(node_range) {}
 
-Range Ranges::within(const Support& support) {
-  const Range closed{support.lower ? (*this)(support.lower.flat()).low : -Range::kHuge,
-                     support.upper ? (*this)(support.upper.flat()).high : Range::kHuge};
+ValueRange Ranges::within(const Support& support) {
+  const ValueRange closed{support.lower ? (*this)(support.lower.flat()).low : -ValueRange::kHuge,
+                          support.upper ? (*this)(support.upper.flat()).high : ValueRange::kHuge};
   switch (support.kind) {
     case Support::Kind::kReal:
     case Support::Kind::kOrdered:
-      return support.atoms ? closed : Range{just_above(closed.low), -just_above(-closed.high)};
+      return support.atoms ? closed : ValueRange{just_above(closed.low), -just_above(-closed.high)};
     case Support::Kind::kInteger:
       return closed;
     case Support::Kind::kCounts:

@@ -28,7 +28,7 @@ Draws simulate(const Story& story, const SimulateOptions& options) {
   };
   Draws draws;
   with_threads(options.threads, [&] {
-    const Plan plan = plan_forwards(std::move(pooled), supplies);
+    const StoryPlan plan = plan_forwards(std::move(pooled), supplies);
     draws = run_forwards(plan, FitInput(no_fit, options.monitor), options.seed, follows_parameters);
   });
   return draws;

@@ -62,7 +62,7 @@ void add_coordinates(const Coordinates::Slot& slot, std::vector<std::size_t>& co
 }
 
 std::vector<std::size_t> hyperparameters_of(const Lowering& lowering) {
-  const Plan& plan = lowering.plan;
+  const StoryPlan& plan = lowering.plan;
   const std::vector<Coordinates::Slot>& slots = lowering.coordinates.slots;
   std::vector<Expr> arguments;
   for (std::size_t i = 0; i < plan.parts.size(); ++i) {
@@ -92,7 +92,7 @@ std::vector<std::size_t> hyperparameters_of(const Lowering& lowering) {
 
 Structure structure_of(const Conditioned& posterior, const std::vector<Reported>& variables) {
   const Lowering& lowering = posterior.lowering;
-  const Plan& plan = lowering.plan;
+  const StoryPlan& plan = lowering.plan;
   Structure structure{.dimension = lowering.coordinates.point.size(),
                       .has_gradient = differentiable(posterior.density.total),
                       .has_prior = true,
@@ -118,7 +118,7 @@ std::string coordinate_name(const Lowering& lowering, std::size_t coordinate) {
     return coordinate >= s.first && coordinate < s.first + s.count;
   });
   if (slot == slots.end()) return "an auxiliary coordinate";
-  const Plan& plan = lowering.plan;
+  const StoryPlan& plan = lowering.plan;
   const Part& part = plan.parts[slot - slots.begin()];
   const std::size_t offset = coordinate - slot->first;
   const std::size_t size = plan.site(part).placeholder.size();

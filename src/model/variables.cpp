@@ -42,7 +42,7 @@ std::string missing_note(const Quantity& quantity, std::size_t missing) {
 
 }  // namespace
 
-std::vector<Makeup> makeups(const Plan& plan) {
+std::vector<Makeup> makeups(const StoryPlan& plan) {
   std::vector<Makeup> all(plan.story.quantities.size());
   for (const Part& part : plan.parts) {
     Makeup& makeup = all[plan.site(part).quantity];
@@ -74,7 +74,7 @@ Positions missing_positions(const Quantity& quantity) {
   return missing;
 }
 
-std::vector<Reported> reported_variables(const Plan& plan) {
+std::vector<Reported> reported_variables(const StoryPlan& plan) {
   const std::vector<Makeup> all = makeups(plan);
   std::vector<Reported> reported;
   for (std::size_t q = 0; q < all.size(); ++q) {
@@ -97,7 +97,7 @@ std::vector<Reported> reported_variables(const Plan& plan) {
   return reported;
 }
 
-std::vector<std::string> notes_on(const Plan& plan) {
+std::vector<std::string> notes_on(const StoryPlan& plan) {
   const std::vector<Makeup> all = makeups(plan);
   std::vector<std::string> notes;
   for (std::size_t q = 0; q < all.size(); ++q) {

@@ -26,7 +26,7 @@ struct Makeup {
   std::size_t circular = 0;
   std::size_t correlation = 0;
 };
-std::vector<Makeup> makeups(const Plan& plan);
+std::vector<Makeup> makeups(const StoryPlan& plan);
 
 Variable variable_of(const Quantity& quantity, const Makeup& makeup);
 
@@ -40,10 +40,10 @@ struct Reported {
   /// The elements that it holds; empty for all of them.
   Positions positions;
 };
-std::vector<Reported> reported_variables(const Plan& plan);
+std::vector<Reported> reported_variables(const StoryPlan& plan);
 
 /// What a user should know about a posterior's plan: missing data, and the treatment of discrete
 /// variables.
-std::vector<std::string> notes_on(const Plan& plan);
+std::vector<std::string> notes_on(const StoryPlan& plan);
 
 }  // namespace pushforward

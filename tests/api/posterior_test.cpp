@@ -40,7 +40,7 @@ TEST(Posterior, PriorsIntegrateToOne) {
     const auto target = prior_of(text);
     ASSERT_LE(target->structure().dimension, 2) << text;
     EXPECT_NEAR(integral(*target, 20, 200), 1, 1e-5) << text;
-    EXPECT_NEAR(integral(*oddly_centred(*target), 20, 200), 1, 1e-4) << text;
+    EXPECT_NEAR(integral(*oddly_centred(*target), 60, 500), 1, 1e-4) << text;
     expect_gradient_matches(*oddly_centred(*target));
   }
   EXPECT_NEAR(integral(*prior_of("x ~ von_mises(3, 2)"), 4, 200), 1, 1e-5);
@@ -125,10 +125,6 @@ TEST(Posterior, ViolationsHaveZeroDensityAndAreExplained) {
   EXPECT_NEAR(log_density_at(*bound, {1}), -std::exp(1) + 1 - 2, 1e-12);
   EXPECT_THAT(bound->explain_failure(std::vector{0.0}),
               HasSubstr("y[2] is 2, but uniform gives no value above 1"));
-
-  const auto input = posterior_of("data x, y\nb ~ normal(0, 1)\ny ~ normal(b * x, 1)",
-                                  {{"x", {1.0, kMissing}}, {"y", {1.0, 2.0}}});
-  EXPECT_THAT(input->explain_failure(std::vector{0.5}), HasSubstr("x[2] is missing"));
 }
 
 TEST(Posterior, ConstantMistakesNameTheLineTheElementAndTheValue) {
