@@ -3,6 +3,7 @@ project(pushforward VERSION 0.1.0 LANGUAGES CXX)
 
 option(PUSHFORWARD_TESTS "Build the tests" OFF)
 option(PUSHFORWARD_FUZZ "Build the libFuzzer target, with Clang" OFF)
+option(PUSHFORWARD_BENCHMARKS "Build the benchmarks that are written in C++" OFF)
 option(PUSHFORWARD_WERROR "Treat warnings as errors" OFF)
 set(PUSHFORWARD_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -31,6 +32,9 @@ add_layer(io USES target diagnostics LIBRARIES FastFloat::fast_float ${CSV_LIBRA
 add_layer(api USES language algebra estimators io)
 target_compile_definitions(pushforward_io PRIVATE PUSHFORWARD_VERSION="${PROJECT_VERSION}")
 
+if(PUSHFORWARD_BENCHMARKS)
+  add_subdirectory(benchmarks)
+endif()
 if(PUSHFORWARD_FUZZ)
   add_subdirectory(tests/fuzz)
 endif()

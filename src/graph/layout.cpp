@@ -26,7 +26,7 @@ bool is_written_by_a_step(const Value& value) {
          value.kind == Value::Kind::kCalled;
 }
 
-std::vector<bool> find_stored(const Plan& plan) {
+std::vector<bool> find_stored(const ValuePlan& plan) {
   std::vector<bool> stored(plan.values.size());
   for (const ValueId id : plan.inputs) stored[id] = true;
   for (const ValueId id : plan.outputs) stored[id] = true;
@@ -62,7 +62,7 @@ std::vector<Home> find_homes(const std::vector<Value>& values) {
   return homes;
 }
 
-std::vector<Lifetime> find_lifetimes(const Plan& plan, const std::vector<Home>& homes) {
+std::vector<Lifetime> find_lifetimes(const ValuePlan& plan, const std::vector<Home>& homes) {
   std::vector<Lifetime> lifetimes(plan.values.size());
   for (ValueId id = 0; id < plan.values.size(); ++id) {
     const Value& value = plan.values[id];
@@ -94,19 +94,19 @@ std::size_t Allocator::take(std::size_t size) {
   return offset;
 }
 
-bool reads_stream(const Plan& plan, const Value& user, std::size_t k) {
+bool reads_stream(const ValuePlan& plan, const Value& user, std::size_t k) {
   const Value& argument = plan.values[user.arguments[k]];
   const bool by_row = user.reads_by_row(k) || user.kind == Value::Kind::kConcatenation;
   return by_row && argument.kind == Value::Kind::kConstant && argument.size > kTileRows;
 }
 
-Layout lay_out(const Plan& plan) {
+MemoryLayout lay_out(const ValuePlan& plan) {
   const std::vector<Value>& values = plan.values;
   const std::vector<bool> stored = find_stored(plan);
   const std::vector<Home> homes = find_homes(values);
   const std::vector<Lifetime> lifetimes = find_lifetimes(plan, homes);
 
-  Layout layout{.offsets = std::vector<std::optional<std::size_t>>(values.size())};
+  MemoryLayout layout{.offsets = std::vector<std::optional<std::size_t>>(values.size())};
   Allocator allocator;
   for (ValueId id = 0; id < values.size(); ++id) {
     if (values[id].kind == Value::Kind::kNoise)

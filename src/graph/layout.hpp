@@ -21,7 +21,7 @@ class Allocator {
 };
 
 /// Where a plan's values live in a frame's memory.
-struct Layout {
+struct MemoryLayout {
   /// Empty for a value that is never stored whole: it lives in its loop's tiles, or is a stream.
   std::vector<std::optional<std::size_t>> offsets;
   Extent noise;
@@ -30,9 +30,9 @@ struct Layout {
 
 /// Views take no memory, the parts of a concatenation are computed in their places, and memory is
 /// used again once its value has been read for the last time.
-Layout lay_out(const Plan& plan);
+MemoryLayout lay_out(const ValuePlan& plan);
 
 /// Whether argument k is a long constant, which `user` reads without a copy for each lane.
-bool reads_stream(const Plan& plan, const Value& user, std::size_t k);
+bool reads_stream(const ValuePlan& plan, const Value& user, std::size_t k);
 
 }  // namespace pushforward

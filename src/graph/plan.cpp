@@ -37,7 +37,7 @@ Kind value_kind(Op op) {
 /// Chooses an instruction for each node, fusing products into the sums that use them.
 class Selection {
  public:
-  explicit Selection(Plan& plan) : numbering_(plan.roots), values_(plan.values) {
+  explicit Selection(ValuePlan& plan) : numbering_(plan.roots), values_(plan.values) {
     for (const Expr& node : numbering_.nodes()) {
       Value value{.kind = value_kind(node->op), .node = node.node()};
       value.size = value.rows = node.size();
@@ -150,7 +150,7 @@ std::vector<std::uint32_t> assign_stages(const std::vector<Value>& values) {
   return stages;
 }
 
-void order_steps(Plan& plan) {
+void order_steps(ValuePlan& plan) {
   const std::vector<std::uint32_t> stages = assign_stages(plan.values);
   const auto group = [&](ValueId id) {
     return std::pair(stages[id], plan.values[id].in_loop() ? plan.values[id].rows : 0);
@@ -201,13 +201,13 @@ Opcode opcode_of(Op op) {
   throw Error("an operation has no instruction");
 }
 
-bool Plan::flows_within_loop(const Value& user, std::size_t k) const {
+bool ValuePlan::flows_within_loop(const Value& user, std::size_t k) const {
   const Value& argument = values[user.arguments[k]];
   return may_share_loop(user, k, argument) && argument.step == user.step;
 }
 
-Plan plan(std::span<const Expr> inputs, std::span<const Expr> outputs) {
-  Plan result;
+ValuePlan plan(std::span<const Expr> inputs, std::span<const Expr> outputs) {
+  ValuePlan result;
   result.roots.assign(inputs.begin(), inputs.end());
   result.roots.insert(result.roots.end(), outputs.begin(), outputs.end());
   result.roots = share(result.roots);

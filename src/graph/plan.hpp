@@ -38,14 +38,14 @@ struct Value {
   std::uint32_t size = 0;
   /// What its instruction iterates over: its size, or its argument's for a reduction.
   std::uint32_t rows = 0;
-  /// The index in Plan::steps of the step that computes it.
+  /// The index in ValuePlan::steps of the step that computes it.
   std::uint32_t step = 0;
   std::vector<ValueId> arguments;
   /// The node that holds its positions, matrix, primitive or routine.
   const Node* node = nullptr;
 };
 
-struct Plan {
+struct ValuePlan {
   /// Each after its arguments.
   std::vector<Value> values;
   std::vector<ValueId> inputs;
@@ -59,6 +59,6 @@ struct Plan {
   bool flows_within_loop(const Value& user, std::size_t k) const;
 };
 
-Plan plan(std::span<const Expr> inputs, std::span<const Expr> outputs);
+ValuePlan plan(std::span<const Expr> inputs, std::span<const Expr> outputs);
 
 }  // namespace pushforward

@@ -20,7 +20,7 @@ constexpr double kPrimitiveCost = 12;
 
 class Writer {
  public:
-  Writer(const Plan& plan, Program::Code& code)
+  Writer(const ValuePlan& plan, Program::Code& code)
       : plan_(plan), layout_(lay_out(plan)), code_(code) {}
 
   void write() {
@@ -212,8 +212,8 @@ class Writer {
     code_.loops.push_back(std::move(loop));
   }
 
-  const Plan& plan_;
-  Layout layout_;
+  const ValuePlan& plan_;
+  MemoryLayout layout_;
   Program::Code& code_;
 };
 

@@ -1,0 +1,4 @@
+find_package(benchmark REQUIRED)
+
+add_executable(gradient_benchmark gradient.cpp)
+target_link_libraries(gradient_benchmark PRIVATE pushforward_api benchmark::benchmark)
