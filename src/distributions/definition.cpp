@@ -66,7 +66,8 @@ std::vector<Family::Parameter> DefinedFamily::parameters() const {
 Shape DefinedFamily::event_shape(std::span<const Tensor> arguments) const {
   std::optional<std::size_t> length;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
-    const auto& [label, domain] = definition_.parameters[i];
+    const std::string_view label = definition_.parameters[i].name;
+    const Domain domain = definition_.parameters[i].domain;
     const Shape& shape = arguments[i].shape();
     if (domain == kDimension) length = dimension_from(arguments[i], definition_.name);
     if (domain == kLocationVector && shape.empty()) continue;

@@ -95,20 +95,21 @@ bool OrderGrid::split_cells(double shared_limit) {
   std::vector<double> onward(size_ + 1, -kInfinity);
   onward.back() = 0;
   std::vector<Cell> finer;
-  for (auto cell = cells_.rbegin(); cell != cells_.rend(); ++cell) {
+  std::ranges::reverse(cells_);
+  for (Cell& cell : cells_) {
     double shared = 0;
     for (std::size_t k = size_; k-- > 0;) {
-      const double here = cell->log_mass[k] + onward[k + 1];
+      const double here = cell.log_mass[k] + onward[k + 1];
       onward[k] = add_logs(onward[k], here);
       if (k > 0)
         shared +=
-            std::exp((k > 1 ? cell->log_reach[k - 2] : 0) + cell->log_mass[k - 1] + here - total);
+            std::exp((k > 1 ? cell.log_reach[k - 2] : 0) + cell.log_mass[k - 1] + here - total);
     }
-    const double middle = middle_double(cell->lower, cell->upper);
-    if (shared > shared_limit && middle > cell->lower && middle < cell->upper) {
-      finer.insert(finer.end(), {{middle, cell->upper}, {cell->lower, middle}});
+    const double middle = middle_double(cell.lower, cell.upper);
+    if (shared > shared_limit && middle > cell.lower && middle < cell.upper) {
+      finer.insert(finer.end(), {{middle, cell.upper}, {cell.lower, middle}});
     } else {
-      finer.push_back(std::move(*cell));
+      finer.push_back(std::move(cell));
     }
   }
   std::ranges::reverse(finer);

@@ -88,7 +88,7 @@ Tensor solve_triangular(const Tensor& lower, const Tensor& b, bool transposed) {
     throw InputError(fmt::format("cannot solve a system of shape {} for a right side of shape {}",
                                  describe(lower.shape()), describe(b.shape())));
   }
-  const Tensor columns = broadcast_to(b, b.shape(), common_repeats(std::array{lower, b}));
+  Tensor columns = broadcast_to(b, b.shape(), common_repeats(std::array{lower, b}));
   if (columns.flat().size() == 0) return columns;
   const Tensor rows = b.rank() == 2 ? transpose(columns) : columns;
   const Tensor solved = rows.with_flat(substitute_rows(lower.flat(), rows.flat(), n, transposed));

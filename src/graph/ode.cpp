@@ -64,7 +64,7 @@ void find_forcing(OdeSystem& system) {
     if (step->op == Op::kLess || step->op == Op::kLessEqual) switches.push_back(step);
     if (step->op == Op::kApply && step->primitive().name == "floor") switches.push_back(2.0 * step);
   }
-  system.layout.forced = timed.contains(system.slope.node());
+  system.packing.forced = timed.contains(system.slope.node());
   system.switches = switches.empty() ? Expr(Array()) : concatenate(switches);
 }
 
@@ -99,8 +99,8 @@ std::vector<Tensor> trace_ode(const OdeFunction& f, const Shape& shape,
     values.emplace_back(actual(part), Shape{part.size()});
   }
 
-  for (const Expr& stand_in : stand_ins) system.layout.parameters += stand_in.size();
-  system.parameters = Expr::input(system.layout.parameters);
+  for (const Expr& stand_in : stand_ins) system.packing.parameters += stand_in.size();
+  system.parameters = Expr::input(system.packing.parameters);
   Substitution packed;
   std::size_t first = 0;
   for (const Expr& stand_in : stand_ins) {
@@ -122,7 +122,7 @@ Tensor ode(const OdeFunction& f, const Tensor& z0, const Tensor& t0, const Tenso
 
   OdeSystem system{.time = Expr::input(1),
                    .state = Expr::input(z0.size()),
-                   .layout = {times.size(), z0.size()},
+                   .packing = {times.size(), z0.size()},
                    .options = options,
                    .moving_times = !t0.is_constant() || !times.is_constant()};
   std::vector<Tensor> parts = trace_ode(f, z0.shape(), arguments, system);

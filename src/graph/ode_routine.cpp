@@ -13,8 +13,8 @@
 namespace pushforward {
 namespace {
 
-using dormand_prince::Layout;
 using dormand_prince::Outcome;
+using dormand_prince::Packing;
 
 /// A solution does not know whether a gradient will follow, so it keeps at most 16 MB for one.
 constexpr std::size_t kSpareTape = 1 << 18;
@@ -37,9 +37,9 @@ Solved& last_solved() {
 class OdeWorker {
  public:
   OdeWorker(std::shared_ptr<const OdeSystem> system, const Program& slope)
-      : system_(std::move(system)), slope_(slope), solution_(layout().times * layout().size) {}
+      : system_(std::move(system)), slope_(slope), solution_(packing().times * packing().size) {}
 
-  const Layout& layout() const { return system_->layout; }
+  const Packing& packing() const { return system_->packing; }
 
   void solve_all(std::span<const Lanes> inputs, std::span<Lanes> solutions) {
     for (std::size_t i = 0; i * solution_.size() < solutions.size(); ++i) {
@@ -50,10 +50,10 @@ class OdeWorker {
 
   /// Its arguments are the inputs, the solutions and their adjoints.
   void pull_back_all(Frame& products, Routine::Arguments arguments, std::span<Lanes> results) {
-    for (std::size_t i = results.size() / layout().total(); i-- > 0;) {
+    for (std::size_t i = results.size() / packing().total(); i-- > 0;) {
       const std::span<const Lanes> inputs = problem(arguments[0], i);
       if (!recall(inputs)) solve(inputs, SIZE_MAX, solution_);
-      dormand_prince::pull_back(layout(), products, inputs, solved_.trajectory,
+      dormand_prince::pull_back(packing(), products, inputs, solved_.trajectory,
                                 rows(arguments[2], i), problem(results, i));
       if (system_->moving_times)
         pull_back_times(inputs, rows(arguments[1], i), rows(arguments[2], i), problem(results, i));
@@ -61,7 +61,7 @@ class OdeWorker {
   }
 
   std::string explain(std::span<const Lanes> inputs) {
-    for (std::size_t i = 0; i * layout().total() < inputs.size(); ++i) {
+    for (std::size_t i = 0; i * packing().total() < inputs.size(); ++i) {
       solve(problem(inputs, i), 0, solution_);
       if (solved_.trajectory.outcomes[0] != Outcome::kSolved) return describe_failure();
     }
@@ -71,7 +71,7 @@ class OdeWorker {
  private:
   template <typename T>
   std::span<T> problem(std::span<T> all, std::size_t i) const {
-    return all.subspan(i * layout().total(), layout().total());
+    return all.subspan(i * packing().total(), packing().total());
   }
   template <typename T>
   std::span<T> rows(std::span<T> all, std::size_t i) const {
@@ -80,7 +80,7 @@ class OdeWorker {
 
   void solve(std::span<const Lanes> inputs, std::size_t tape_limit, std::span<Lanes> solution) {
     solved_.system = nullptr;
-    dormand_prince::solve(layout(), system_->options, slope_, inputs, tape_limit,
+    dormand_prince::solve(packing(), system_->options, slope_, inputs, tape_limit,
                           solved_.trajectory, solution);
     solved_.system = system_;
     solved_.inputs.assign(inputs.begin(), inputs.end());
@@ -98,8 +98,8 @@ class OdeWorker {
   /// A row moves with its time at the rate f. A later start moves the first state back along f.
   void pull_back_times(std::span<const Lanes> inputs, std::span<const Lanes> solution,
                        std::span<const Lanes> adjoint, std::span<Lanes> result) {
-    const std::size_t n = layout().size;
-    std::ranges::copy(inputs.subspan(layout().first_parameter()),
+    const std::size_t n = packing().size;
+    std::ranges::copy(inputs.subspan(packing().first_parameter()),
                       slope_.input(dormand_prince::kParameters).begin());
     const auto add_rate = [&](std::size_t time, const Lanes* state, const Lanes* weights,
                               double sign) {
@@ -112,9 +112,10 @@ class OdeWorker {
           result[time][lane] += sign * weights[i][lane] * f[i][lane];
       }
     };
-    add_rate(Layout::kStart, &inputs[layout().first_state()], &result[layout().first_state()], -1);
-    for (std::size_t row = 0; row < layout().times; ++row) {
-      add_rate(Layout::kFirstTime + row, &solution[row * n], &adjoint[row * n], 1);
+    add_rate(Packing::kStart, &inputs[packing().first_state()], &result[packing().first_state()],
+             -1);
+    for (std::size_t row = 0; row < packing().times; ++row) {
+      add_rate(Packing::kFirstTime + row, &solution[row * n], &adjoint[row * n], 1);
     }
   }
 
@@ -149,7 +150,7 @@ class OdeWorker {
 };
 
 Program jacobian_products(const OdeSystem& system) {
-  const Expr adjoint = Expr::input(system.layout.size);
+  const Expr adjoint = Expr::input(system.packing.size);
   return {std::array{system.time, system.state, system.parameters, adjoint},
           pull_back(system.slope, adjoint, std::array{system.state, system.parameters})};
 }
@@ -160,8 +161,8 @@ Expr solve_system(const OdeSystem& system, const Expr& inputs) {
   const auto shared = std::make_shared<const OdeSystem>(system);
   const Program slope(std::array{system.time, system.state, system.parameters},
                       std::array{system.slope, system.switches});
-  const Layout& layout = system.layout;
-  const std::size_t problems = inputs.size() / layout.total();
+  const Packing& packing = system.packing;
+  const std::size_t problems = inputs.size() / packing.total();
   RoutineParts parts{.name = "ode", .repeats = {problems}};
   parts.run = [worker = OdeWorker(shared, slope)](Routine::Arguments arguments,
                                                   std::span<Lanes> result) mutable {
@@ -181,7 +182,7 @@ Expr solve_system(const OdeSystem& system, const Expr& inputs) {
           call({"ode_adjoint", std::move(run)}, {given[0], solved, adjoint}, given[0].size())};
     };
   }
-  return call(std::move(parts), {inputs}, problems * layout.times * layout.size);
+  return call(std::move(parts), {inputs}, problems * packing.times * packing.size);
 }
 
 }  // namespace pushforward

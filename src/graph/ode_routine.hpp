@@ -12,7 +12,7 @@ struct OdeSystem {
   Expr slope;
   /// Step functions of time within the slope.
   Expr switches;
-  dormand_prince::Layout layout;
+  dormand_prince::Packing packing;
   OdeOptions options;
   /// Whether the start or the times need a gradient.
   bool moving_times = false;

@@ -39,32 +39,32 @@ HWY_INLINE void copy_lanes(const Lanes* from, std::size_t count, Lanes* to) {
 
 class ForwardSweep {
  public:
-  ForwardSweep(const Layout& layout, const OdeOptions& options, Frame& f,
+  ForwardSweep(const Packing& packing, const OdeOptions& options, Frame& f,
                std::span<const Lanes> inputs, Trajectory& trajectory, std::span<Lanes> solution)
-      : n_(layout.size),
+      : n_(packing.size),
         options_(options),
         f_(f),
         time_in_(f.input(kTime).data()),
         state_in_(f.input(kState).data()),
         slope_out_(f.output(0).data()),
         switches_out_(f.output(1)),
-        times_(inputs.subspan(Layout::kFirstTime, layout.times)),
+        times_(inputs.subspan(Packing::kFirstTime, packing.times)),
         path_(trajectory),
         solution_(solution),
-        t_(inputs[Layout::kStart]) {
+        t_(inputs[Packing::kStart]) {
     path_.scratch.resize((kStages + 1) * n_ + switches_out_.size());
     z_ = path_.scratch.data();
     k_ = z_ + n_;
     switches_ = k_ + kStages * n_;
     store(Pack(times_.back()) - t_, span_);
-    store(span_ * Pack(layout.forced ? kLongestForcedStep : 1), longest_step_);
-    copy_lanes(&inputs[layout.first_state()], n_, z_);
-    std::ranges::copy(inputs.subspan(layout.first_parameter()), f.input(kParameters).begin());
+    store(span_ * Pack(packing.forced ? kLongestForcedStep : 1), longest_step_);
+    copy_lanes(&inputs[packing.first_state()], n_, z_);
+    std::ranges::copy(inputs.subspan(packing.first_parameter()), f.input(kParameters).begin());
     copy_lanes(z_, n_, state_in_);
     evaluate(t_, 0);
     std::ranges::copy(switches_out_, switches_);
     for (std::size_t lane = 0; lane < kLanes; ++lane)
-      start_lane(lane, inputs.subspan(layout.first_state()));
+      start_lane(lane, inputs.subspan(packing.first_state()));
   }
 
   void run(std::size_t tape_limit) {
@@ -256,17 +256,17 @@ class ForwardSweep {
 
 class ReverseSweep {
  public:
-  ReverseSweep(const Layout& layout, Frame& products, Trajectory& trajectory,
+  ReverseSweep(const Packing& packing, Frame& products, Trajectory& trajectory,
                std::span<Lanes> result)
-      : n_(layout.size),
+      : n_(packing.size),
         products_(products),
         time_in_(products.input(kTime).data()),
         state_in_(products.input(kState).data()),
         adjoint_in_(products.input(kAdjoint).data()),
         state_out_(products.output(0).data()),
         parameters_out_(products.output(1).data()),
-        z_(&result[layout.first_state()]),
-        parameters_(result.subspan(layout.first_parameter())) {
+        z_(&result[packing.first_state()]),
+        parameters_(result.subspan(packing.first_parameter())) {
     trajectory.scratch.assign((2 * kStages + 2) * n_, Lanes{});
     first_slope_ = trajectory.scratch.data();
     read_state_ = first_slope_ + n_;
@@ -355,13 +355,13 @@ class ReverseSweep {
 
 }  // namespace
 
-void solve_ode(const Layout& layout, const OdeOptions& options, Frame& f,
+void solve_ode(const Packing& packing, const OdeOptions& options, Frame& f,
                std::span<const Lanes> inputs, std::size_t tape_limit, Trajectory& trajectory,
                std::span<Lanes> solution) {
-  ForwardSweep(layout, options, f, inputs, trajectory, solution).run(tape_limit);
+  ForwardSweep(packing, options, f, inputs, trajectory, solution).run(tape_limit);
 }
 
-void pull_back_ode(const Layout& layout, Frame& products, std::span<const Lanes> inputs,
+void pull_back_ode(const Packing& packing, Frame& products, std::span<const Lanes> inputs,
                    Trajectory& trajectory, std::span<const Lanes> adjoint,
                    std::span<Lanes> result) {
   Lanes start;  // Of every adjoint: 0, or NaN in a lane that failed.
@@ -369,29 +369,29 @@ void pull_back_ode(const Layout& layout, Frame& products, std::span<const Lanes>
     start[lane] = trajectory.outcomes[lane] == Outcome::kSolved ? 0 : kUnsolved;
   }
   std::ranges::fill(result, start);
-  std::ranges::copy(inputs.subspan(layout.first_parameter()), products.input(kParameters).begin());
+  std::ranges::copy(inputs.subspan(packing.first_parameter()), products.input(kParameters).begin());
   const Mask solved = Pack(start) == 0.0;
 
-  ReverseSweep sweep(layout, products, trajectory, result);
+  ReverseSweep sweep(packing, products, trajectory, result);
   auto reading = trajectory.readings.rbegin();
   for (std::size_t step = trajectory.steps; step-- > 0;) {
     for (; reading != trajectory.readings.rend() && reading->step == step; ++reading) {
       sweep.add_reading(*reading, adjoint);
     }
-    const Lanes* record = &trajectory.tape[step * entries_per_step(layout.size)];
+    const Lanes* record = &trajectory.tape[step * entries_per_step(packing.size)];
     const Mask took = solved & (Pack(record[kStepSize]) > 0.0);
     if (any(took)) sweep.step_back(record, took);
   }
-  const Lanes& t0 = inputs[Layout::kStart];
-  sweep.finish(t0, &inputs[layout.first_state()], Pack(trajectory.end_times) > t0);
+  const Lanes& t0 = inputs[Packing::kStart];
+  sweep.finish(t0, &inputs[packing.first_state()], Pack(trajectory.end_times) > t0);
 
   // Rows at t0 are the first state itself.
-  for (std::size_t row = 0; row < layout.times; ++row) {
-    const Mask at_start = Pack(inputs[Layout::kFirstTime + row]) == t0;
+  for (std::size_t row = 0; row < packing.times; ++row) {
+    const Mask at_start = Pack(inputs[Packing::kFirstTime + row]) == t0;
     if (!any(at_start)) break;
-    for (std::size_t i = 0; i < layout.size; ++i) {
-      Lanes& total = result[layout.first_state() + i];
-      store(total + select(at_start, adjoint[row * layout.size + i], 0.0), total);
+    for (std::size_t i = 0; i < packing.size; ++i) {
+      Lanes& total = result[packing.first_state() + i];
+      store(total + select(at_start, adjoint[row * packing.size + i], 0.0), total);
     }
   }
 }
@@ -405,16 +405,16 @@ namespace pushforward {
 HWY_EXPORT(solve_ode);
 HWY_EXPORT(pull_back_ode);
 
-void dormand_prince::solve(const Layout& layout, const OdeOptions& options, Frame& f,
+void dormand_prince::solve(const Packing& packing, const OdeOptions& options, Frame& f,
                            std::span<const Lanes> inputs, std::size_t tape_limit,
                            Trajectory& trajectory, std::span<Lanes> solution) {
-  HWY_DYNAMIC_DISPATCH(solve_ode)(layout, options, f, inputs, tape_limit, trajectory, solution);
+  HWY_DYNAMIC_DISPATCH(solve_ode)(packing, options, f, inputs, tape_limit, trajectory, solution);
 }
 
-void dormand_prince::pull_back(const Layout& layout, Frame& products, std::span<const Lanes> inputs,
-                               Trajectory& trajectory, std::span<const Lanes> adjoint,
-                               std::span<Lanes> result) {
-  HWY_DYNAMIC_DISPATCH(pull_back_ode)(layout, products, inputs, trajectory, adjoint, result);
+void dormand_prince::pull_back(const Packing& packing, Frame& products,
+                               std::span<const Lanes> inputs, Trajectory& trajectory,
+                               std::span<const Lanes> adjoint, std::span<Lanes> result) {
+  HWY_DYNAMIC_DISPATCH(pull_back_ode)(packing, products, inputs, trajectory, adjoint, result);
 }
 
 }  // namespace pushforward

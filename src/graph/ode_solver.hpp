@@ -20,7 +20,7 @@ inline constexpr std::size_t kStages = 7;
 enum Input : std::size_t { kTime, kState, kParameters, kAdjoint };
 
 /// Where the parts of one problem lie in its array of inputs, or in that of their adjoints.
-struct Layout {
+struct Packing {
   std::size_t times = 0;
   std::size_t size = 0;
   std::size_t parameters = 0;
@@ -66,11 +66,12 @@ struct Trajectory {
 };
 
 /// Writes a row for each time, or NaN in a lane that fails. It records at most `tape_limit` Lanes.
-void solve(const Layout& layout, const OdeOptions& options, Frame& f, std::span<const Lanes> inputs,
-           std::size_t tape_limit, Trajectory& trajectory, std::span<Lanes> solution);
+void solve(const Packing& packing, const OdeOptions& options, Frame& f,
+           std::span<const Lanes> inputs, std::size_t tape_limit, Trajectory& trajectory,
+           std::span<Lanes> solution);
 
 /// Writes the adjoints of the first state and of the parameters, with the step sizes held fixed.
-void pull_back(const Layout& layout, Frame& products, std::span<const Lanes> inputs,
+void pull_back(const Packing& packing, Frame& products, std::span<const Lanes> inputs,
                Trajectory& trajectory, std::span<const Lanes> adjoint, std::span<Lanes> result);
 
 }  // namespace pushforward::dormand_prince

@@ -10,7 +10,7 @@ Support support_of(const Site& site) {
 
 bool is_flat(const Story& story, const Site& site) {
   return story.quantities[site.quantity].role == Quantity::Role::kParameter ||
-         site.distribution.family->name().starts_with("flat");
+         !site.distribution.family->proper();
 }
 
 bool is_observed(const Quantity& quantity) {
