@@ -56,6 +56,16 @@ TEST(Truncated, HasItsLimitWhereArgumentsRunAway) {
   }
 }
 
+TEST(Truncated, AtTheLocationDoublesASymmetricDensityOnly) {
+  for (const char* family : {"normal", "cauchy", "gumbel"}) {
+    const Source whole = source_of(family, {1, 2});
+    const double mass = family == std::string("gumbel") ? 1 - std::exp(-1) : 0.5;
+    EXPECT_NEAR(log_density_at(truncated(whole, 1, {}), 2),
+                log_density_at(whole, 2) - std::log(mass), 1e-14);
+    expect_drawn_from(truncated(whole, 1, {}), sample_of(truncated(whole, 1, {})));
+  }
+}
+
 TEST(Truncated, RoundsTheBoundsOfIntegersInwards) {
   // Poisson(3) has equal masses at 2 and 3.
   EXPECT_NEAR(log_density_at(truncated(source_of("poisson", {3}), 1.5, 3.5), 2), std::log(0.5),
