@@ -5,6 +5,7 @@ option(PUSHFORWARD_TESTS "Build the tests" OFF)
 option(PUSHFORWARD_FUZZ "Build the libFuzzer target, with Clang" OFF)
 option(PUSHFORWARD_BENCHMARKS "Build the benchmarks that are written in C++" OFF)
 option(PUSHFORWARD_WERROR "Treat warnings as errors" OFF)
+option(PUSHFORWARD_ONE_SIMD_TARGET "Build vector code only for the compiler's own target" OFF)
 set(PUSHFORWARD_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -30,7 +31,12 @@ add_layer(density USES mcmc)
 add_layer(estimators USES density)
 add_layer(io USES target diagnostics LIBRARIES FastFloat::fast_float ${CSV_LIBRARY})
 add_layer(api USES language algebra estimators io)
+add_layer(cli USES api LIBRARIES CLI11::CLI11)
+
 target_compile_definitions(pushforward_io PRIVATE PUSHFORWARD_VERSION="${PROJECT_VERSION}")
+
+add_executable(pushforward src/main/main.cpp)
+target_link_libraries(pushforward PRIVATE pushforward_cli)
 
 if(PUSHFORWARD_BENCHMARKS)
   add_subdirectory(benchmarks)

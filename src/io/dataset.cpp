@@ -38,6 +38,7 @@ class DatasetBuilder {
  public:
   /// `origin` is empty for a setting.
   void add(Table table, const std::string& origin) {
+    if (!origin.empty() && !is_json_path(origin)) dataset_.table_rows = table.rows();
     for (const std::string& name : table.unread) refuse_repeat(name, origin);
     for (TableColumn& column : table.columns) {
       refuse_repeat(column.name, origin);

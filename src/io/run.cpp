@@ -141,8 +141,7 @@ void prepare_run_folder(const std::string& folder, bool overwrite) {
   const bool taken = !csv_files_in(folder).empty() || holds(kRecordFile) || holds(kModelFile) ||
                      holds(kWeightedFolder);
   if (taken && !overwrite) {
-    throw InputError(folder +
-                     " already holds a run. Choose another folder, or ask to overwrite it");
+    throw InputError(folder + " already holds a run. Choose another folder, or allow overwriting");
   }
   // Find out now, not after the work, whether the folder can be written to.
   const OutputFile probe(fs::path(folder) / kRecordFile);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -16,6 +17,8 @@ struct Dataset {
   std::vector<std::string> notes;
   /// The names in the files that nobody asked for.
   std::vector<std::string> unread;
+  /// Of the last table among the files, or 0.
+  std::size_t table_rows = 0;
 };
 
 /// Joins files and settings into one set of data. A file that ends in .json is in Stan's JSON
