@@ -1,4 +1,5 @@
-"""Checks that each file includes only its own layer and those that CMakeLists.txt puts below it."""
+"""Checks that each file includes only its own layer and those that CMakeLists.txt puts below it,
+and that no two types share a name: the linker would mix up their inline functions in silence."""
 
 import re
 import sys
@@ -8,6 +9,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 LAYER = re.compile(r"^add_layer\((\w+)(?:\s+USES\s+([a-z\s]+))?", re.MULTILINE)
 INCLUDE = re.compile(r'#include "(pushforward/)?(\w+)/')
+NAMESPACE = re.compile(r"namespace ?([\w:]*) \{")
+TYPE = re.compile(r"(?:struct|class|enum class|enum) (\w+)(?: final)? [{:]")
 
 
 def reachable_layers() -> dict[str, set[str]]:
@@ -28,6 +31,26 @@ def violations(path: Path, allowed: set[str], public: bool) -> Iterator[str]:
             yield f"{place}: a public header includes a private one"
 
 
+def linked_types(path: Path) -> Iterator[str]:
+    """The full names of the types that a file defines outside anonymous namespaces."""
+    namespaces: list[str] = []
+    for line in path.read_text().splitlines():
+        if opened := NAMESPACE.fullmatch(line):
+            namespaces.append(opened[1])
+        elif line.startswith("}  // namespace"):
+            namespaces.pop()
+        elif (defined := TYPE.match(line)) and all(namespaces):
+            yield "::".join([*namespaces, defined[1]])
+
+
+def name_clashes() -> Iterator[str]:
+    homes: dict[str, Path] = {}
+    for path in sorted([*ROOT.glob("include/**/*.hpp"), *ROOT.glob("src/**/*.?pp")]):
+        for name in linked_types(path):
+            if homes.setdefault(name, path) != path:
+                yield f"{path.relative_to(ROOT)}: {name} is also in {homes[name].relative_to(ROOT)}"
+
+
 def main() -> int:
     found = [
         violation
@@ -36,6 +59,7 @@ def main() -> int:
         for path in sorted((ROOT / folder / layer).rglob("*.?pp"))
         for violation in violations(path, allowed, public)
     ]
+    found += name_clashes()
     for violation in found:
         print(violation, file=sys.stderr)
     return 1 if found else 0

@@ -91,7 +91,7 @@ void ChainSummarizer::add_rank_diagnostics(SummaryRow& row, SortedValues& sorted
     sorted.values.resize(kept);
     sorted.origins.resize(kept);
   }
-  const Mixing bulk = mixing_of(normal_scores(sorted));
+  const ChainFigures bulk = mixing_of(normal_scores(sorted));
   fold_about_median(sorted, folded_);
   row.ess_bulk = bulk.ess;
   row.r_hat = std::fmax(bulk.r_hat, r_hat_of(normal_scores(folded_)));

@@ -87,7 +87,7 @@ HalfChains split_chains(std::span<const double> values, std::size_t chains) {
   return halves;
 }
 
-Mixing mixing_of(HalfChains& halves) {
+ChainFigures mixing_of(HalfChains& halves) {
   const ChainVariances variances = centre_and_pool(halves);
   const auto draws = static_cast<double>(halves.size() * halves.dimension());
   if (variances.pooled == 0) return {draws, NAN};

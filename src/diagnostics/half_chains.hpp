@@ -19,11 +19,11 @@ inline constexpr std::size_t kMinChainLength = 4;
 HalfChains split_chains(std::span<const double> values, std::size_t chains);
 
 /// Both use up their argument. The ESS of a constant is the number of draws, and its R-hat is NaN.
-struct Mixing {
+struct ChainFigures {
   double ess;
   double r_hat;
 };
-Mixing mixing_of(HalfChains& halves);
+ChainFigures mixing_of(HalfChains& halves);
 double r_hat_of(HalfChains& halves);
 
 // The vector code behind them.

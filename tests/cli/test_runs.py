@@ -17,7 +17,9 @@ def stop_while_sampling(cli, arguments, stop):
     """Runs on a terminal until the progress bar shows an ESS, and returns the exit status."""
     terminal, its_end = pty.openpty()
     command = [cli.program, *arguments]
-    with subprocess.Popen(command, cwd=cli.folder, stdout=subprocess.DEVNULL, stderr=its_end) as run:
+    with subprocess.Popen(
+        command, cwd=cli.folder, stdout=subprocess.DEVNULL, stderr=its_end
+    ) as run:
         os.close(its_end)
         try:
             screen = b""
