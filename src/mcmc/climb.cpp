@@ -114,7 +114,7 @@ class Climbers {
 
 }  // namespace
 
-bool climb(const Plan& plan, const Proceed& proceed, Start& start) {
+bool climb(const RunPlan& plan, const Proceed& proceed, Start& start) {
   const std::size_t chains = start.points.size();
   const Batch rows(kSecantsPerChain * chains, start.points.dimension());
   TrainingSet secants{.draws = rows, .weights = std::vector(rows.size(), 0.0), .gradients = rows};

@@ -14,8 +14,7 @@ namespace {
 
 constexpr double kBlur = 0.2;
 constexpr std::size_t kDrawsForCentring = 128;
-// A centring that moves less than this, in root mean square, is not worth new gradients.
-constexpr double kLeastChangeOfCentring = 0.05;
+
 // Losses are floored at this per dimension, below which a better map samples no faster.
 constexpr double kNegligibleFisherLoss = 0.01;
 
@@ -84,7 +83,7 @@ MapQuality assess_by_likelihood(const TransportMap& map, Batch points) {
   return {.loss = std::exp(loss / count)};
 }
 
-MapQuality assess_map(const Plan& plan, const TransportMap& map, const TrainingSet& training) {
+MapQuality assess_map(const RunPlan& plan, const TransportMap& map, const TrainingSet& training) {
   return plan.uses_gradients ? assess_by_gradients(map, training, plan.structure().discrete)
                              : assess_by_likelihood(map, training.draws);
 }
@@ -121,15 +120,11 @@ bool all_finite(const Batch& batch) {
 }
 
 // Moves `lesson` and `training` to a better centring, if there is one.
-void recentre_lesson(const Plan& plan, Lesson& lesson, TrainingSet& training) {
-  const std::vector<double> old = lesson.target->centring();
-  if (old.empty()) return;
+void recentre_lesson(const RunPlan& plan, Lesson& lesson, TrainingSet& training) {
+  if (lesson.target->centring().empty()) return;
   const Batch sample = latest_draws(training.draws, kDrawsForCentring);
   const std::vector<double> centring = lesson.target->fit_centring(sample);
   lesson.evaluations += sample.size();
-  double change = 0;
-  for (std::size_t k = 0; k < old.size(); ++k) change += std::pow(centring[k] - old[k], 2);
-  if (!(std::sqrt(change / old.size()) > kLeastChangeOfCentring)) return;
 
   const std::size_t count = training.draws.size();
   Batch all = training.draws;
@@ -151,7 +146,7 @@ void recentre_lesson(const Plan& plan, Lesson& lesson, TrainingSet& training) {
 
 }  // namespace
 
-Lesson learn_map(const Plan& plan, const Chains& chains, const Trace& window, Batch points,
+Lesson learn_map(const RunPlan& plan, const Chains& chains, const Trace& window, Batch points,
                  const LessonOptions& options) {
   TrainingSet training = training_set_of(window);
   Lesson lesson{.target = chains.target(), .map = chains.map(), .points = std::move(points)};

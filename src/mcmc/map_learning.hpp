@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <memory>
 
-#include "mcmc/plan.hpp"
+#include "mcmc/run_plan.hpp"
 #include "pushforward/mcmc/chains.hpp"
 
 namespace pushforward {
@@ -44,7 +44,7 @@ struct LessonOptions {
 
 /// Fits the model's centring and then a map to `window`, and keeps what the chains had if that is
 /// no worse on held-out draws. `points` are carried over.
-Lesson learn_map(const Plan& plan, const Chains& chains, const Trace& window, Batch points,
+Lesson learn_map(const RunPlan& plan, const Chains& chains, const Trace& window, Batch points,
                  const LessonOptions& options);
 
 }  // namespace pushforward

@@ -90,10 +90,10 @@ std::vector<double> log_volumes(const Trace& window) {
 
 }  // namespace
 
-Mixing measure_mixing(const Trace& window) {
+WindowMixing measure_mixing(const Trace& window) {
   const std::size_t dimension = window.points.dimension();
   const ColumnMixing of_density = mixing_of_column(window.statistics, kLogDensity, window.width);
-  Mixing mixing;
+  WindowMixing mixing;
   if (of_density.variance > 0) {
     mixing.disagreement = of_density.disagreement;
   }

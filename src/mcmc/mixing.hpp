@@ -9,7 +9,7 @@ namespace pushforward {
 
 /// How well chains moved in a window of warm-up. It works on far fewer draws than R-hat and the ESS
 /// need. Each figure is the worst over the coordinates and the log density.
-struct Mixing {
+struct WindowMixing {
   /// The share of a variance that lies between the halves of chains: 1 if they stay apart.
   double disagreement = 0;
   /// The correlation of successive draws, less what the worst of so many owes to chance.
@@ -23,7 +23,7 @@ struct Mixing {
 };
 
 /// Needs at least four rows.
-Mixing measure_mixing(const Trace& window);
+WindowMixing measure_mixing(const Trace& window);
 
 /// Which chains of a window are far below the others, by the mass of the places that they are in.
 struct Standings {

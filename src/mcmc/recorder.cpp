@@ -77,7 +77,7 @@ std::vector<Variable> kept_variables(const Structure& structure,
   return kept;
 }
 
-Recorder::Recorder(const Plan& plan, std::shared_ptr<const Target> target,
+Recorder::Recorder(const RunPlan& plan, std::shared_ptr<const Target> target,
                    std::span<const Kernel> kernels)
     : plan_(&plan),
       target_(std::move(target)),

@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "mcmc/plan.hpp"
+#include "mcmc/run_plan.hpp"
 #include "pushforward/mcmc/chains.hpp"
 
 namespace pushforward {
@@ -17,7 +17,8 @@ std::vector<Variable> kept_variables(const Structure& structure, std::span<const
 class Recorder {
  public:
   /// Of the statistics, it stores those that `kernels` give.
-  Recorder(const Plan& plan, std::shared_ptr<const Target> target, std::span<const Kernel> kernels);
+  Recorder(const RunPlan& plan, std::shared_ptr<const Target> target,
+           std::span<const Kernel> kernels);
 
   std::size_t rows() const { return rows_; }
   /// Sets the length of the draws, which must not be less than rows(). Rows past those are zero.
@@ -36,7 +37,7 @@ class Recorder {
  private:
   void report_rows(Evaluator& evaluator, const Trace& trace, std::size_t first, std::size_t count);
 
-  const Plan* plan_;
+  const RunPlan* plan_;
   std::shared_ptr<const Target> target_;
   std::vector<std::unique_ptr<Evaluator>> evaluators_;
   /// Where each stored column is found in a report, and in Trace::statistics.

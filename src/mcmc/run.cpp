@@ -11,7 +11,7 @@
 namespace pushforward {
 namespace {
 
-const char* reason_for_method(const Plan& plan, Method chosen) {
+const char* reason_for_method(const RunPlan& plan, Method chosen) {
   if (plan.options.method != Method::kAuto || plan.options.proposal) return "";
   if (chosen == Method::kHamiltonian) return ", since short trajectories cross the posterior";
   if (chosen == Method::kNuts) return ", since the posterior needs long trajectories";

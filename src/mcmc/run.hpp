@@ -10,7 +10,7 @@ namespace pushforward {
 /// of advance(), even after an exception from the target, save() holds all that its future needs.
 class Run {
  public:
-  explicit Run(const Plan& plan) : plan_(plan) {}
+  explicit Run(const RunPlan& plan) : plan_(plan) {}
   Run(const Run&) = delete;
   Run& operator=(const Run&) = delete;
 
@@ -34,7 +34,7 @@ class Run {
   Tally tally() const;
   void explain(Fit& fit) const;
 
-  const Plan& plan_;
+  const RunPlan& plan_;
   std::optional<Warmup> warmup_;
   std::optional<Sampling> sampling_;
 };

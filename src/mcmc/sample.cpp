@@ -52,7 +52,7 @@ class Checkpoints {
   WallClock::time_point due_ = WallClock::now() + kCheckpointInterval;
 };
 
-Fit run_chains(const Plan& plan) {
+Fit run_chains(const RunPlan& plan) {
   const SampleOptions& options = plan.options;
   kept_variables(plan.structure(), options.keep);
   Run run(plan);
@@ -85,7 +85,7 @@ Fit run_chains(const Plan& plan) {
 Fit sample(std::shared_ptr<const Target> target, const SampleOptions& options) {
   const WallClock::time_point began = WallClock::now();
   Fit fit;
-  with_threads(options.threads, [&] { fit = run_chains(Plan(std::move(target), options)); });
+  with_threads(options.threads, [&] { fit = run_chains(RunPlan(std::move(target), options)); });
   fit.seconds = std::chrono::duration<double>(WallClock::now() - began).count();
   return fit;
 }

@@ -43,7 +43,7 @@ Batch leading_points(Batch points, std::size_t count) {
   return points;
 }
 
-Leg sampling_leg(const Plan& plan, const Warmup& warmup) {
+Leg sampling_leg(const RunPlan& plan, const Warmup& warmup) {
   const double thin =
       plan.options.draws ? 1 : std::max(warmup.autocorrelation_time() / kThinnedTime, 1.0);
   return {.kernels = warmup.tuning().kernels(false),
@@ -61,7 +61,7 @@ double least_plain_ess(const Draws& draws) {
 }
 
 // How many times as long the chains must be, as far as the summary can tell.
-double shortfall(std::span<const SummaryRow> summary, const Plan& plan) {
+double shortfall(std::span<const SummaryRow> summary, const RunPlan& plan) {
   const WorstRows worst = worst_rows(summary);
   double factor = 0;
   if (worst.ess_bulk) factor = plan.ess / worst.ess_bulk->ess_bulk;
@@ -77,7 +77,7 @@ double shortfall(std::span<const SummaryRow> summary, const Plan& plan) {
 
 }  // namespace
 
-Sampling::Sampling(const Plan& plan, const Warmup& warmup)
+Sampling::Sampling(const RunPlan& plan, const Warmup& warmup)
     : plan_(&plan),
       warmup_(&warmup),
       chains_(warmup.chains().target(), warmup.chains().map(),
@@ -245,7 +245,7 @@ Archive Sampling::save() const {
   return archive;
 }
 
-Sampling::Sampling(const Plan& plan, const Warmup& warmup, const Archive& archive)
+Sampling::Sampling(const RunPlan& plan, const Warmup& warmup, const Archive& archive)
     : plan_(&plan),
       warmup_(&warmup),
       chains_(warmup.chains().target(), archive.child("chains")),

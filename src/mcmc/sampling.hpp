@@ -14,8 +14,8 @@ namespace pushforward {
 /// diagnostics, and ends, sets a further goal, or asks for more warm-up.
 class Sampling {
  public:
-  Sampling(const Plan& plan, const Warmup& warmup);
-  Sampling(const Plan& plan, const Warmup& warmup, const Archive& archive);
+  Sampling(const RunPlan& plan, const Warmup& warmup);
+  Sampling(const RunPlan& plan, const Warmup& warmup, const Archive& archive);
 
   bool done() const { return done_; }
   /// Set if the draws so far are better spent as warm-up.
@@ -41,7 +41,7 @@ class Sampling {
   void adapt_map(const Trace& trace);
   RunHealth health() const;
 
-  const Plan* plan_;
+  const RunPlan* plan_;
   const Warmup* warmup_;
   Chains chains_;
   Leg leg_;

@@ -21,7 +21,7 @@ constexpr double kBoxRadius = 2;
 
 // Candidates come from the given map, or else half from the prior, which may be too vague to be of
 // use, and half from a box, which may miss the mass. Later boxes are by turns smaller and larger.
-Batch scatter(const Plan& plan, Evaluator& evaluator, std::size_t attempt) {
+Batch scatter(const RunPlan& plan, Evaluator& evaluator, std::size_t attempt) {
   Random random = plan.random(Stream::kStart).split(attempt);
   Batch points(plan.warmup_chains, plan.structure().dimension);
   if (plan.options.map && attempt < kAttemptsForEachChain) {
@@ -47,7 +47,7 @@ Batch scatter(const Plan& plan, Evaluator& evaluator, std::size_t attempt) {
 }
 
 // Fills start.points, and returns false if it was stopped.
-bool find_finite_points(const Plan& plan, const Proceed& proceed, Start& start) {
+bool find_finite_points(const RunPlan& plan, const Proceed& proceed, Start& start) {
   const std::unique_ptr<Evaluator> evaluator = start.target->evaluator();
   const std::size_t chains = plan.warmup_chains;
   const std::size_t attempts = std::min(kMostAttempts, plan.max_evaluations / chains / 4);
@@ -84,7 +84,7 @@ bool find_finite_points(const Plan& plan, const Proceed& proceed, Start& start) 
 
 }  // namespace
 
-std::optional<Start> find_start(const Plan& plan, const Proceed& proceed) {
+std::optional<Start> find_start(const RunPlan& plan, const Proceed& proceed) {
   Start start{.target = plan.centred(plan.options.centring), .map = plan.options.map};
   if (!find_finite_points(plan, proceed, start)) return {};
   if (start.map) return start;

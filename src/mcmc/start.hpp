@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "mcmc/plan.hpp"
+#include "mcmc/run_plan.hpp"
 #include "pushforward/mcmc/chains.hpp"
 
 namespace pushforward {
@@ -17,6 +17,6 @@ struct Start {
 
 /// Scatters points, and where there is a gradient climbs from each towards the mass. Returns
 /// nothing if it was stopped. Throws Error, with the target's explanation, if no point will do.
-std::optional<Start> find_start(const Plan& plan, const Proceed& proceed);
+std::optional<Start> find_start(const RunPlan& plan, const Proceed& proceed);
 
 }  // namespace pushforward

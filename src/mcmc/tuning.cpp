@@ -32,7 +32,7 @@ constexpr std::size_t kDeepestNuts = 10;
 
 }  // namespace
 
-Tuning::Tuning(const Plan& plan)
+Tuning::Tuning(const RunPlan& plan)
     : plan_(&plan),
       step_(kFirstStep),
       duration_(kBestAngle),
@@ -105,7 +105,7 @@ void Tuning::adapt_step(const Trace& leg) {
       std::clamp(step_, kShortestStep, plan_->uses_gradients ? kLongestStep : 1 / kShortestStep);
 }
 
-void Tuning::adapt_length(const Trace& window, std::size_t thin, const Mixing& mixing) {
+void Tuning::adapt_length(const Trace& window, std::size_t thin, const WindowMixing& mixing) {
   if (!plan_->uses_gradients) return;
   double acceptance = 0;
   double travelled = 0;
@@ -150,7 +150,7 @@ Archive Tuning::save() const {
   return archive;
 }
 
-Tuning::Tuning(const Plan& plan, const Archive& archive)
+Tuning::Tuning(const RunPlan& plan, const Archive& archive)
     : plan_(&plan), step_factors_(archive.numbers("step_factors", plan.warmup_chains)) {
   const std::vector<double> settings = archive.numbers("settings", 5);
   const auto usable = [](double value) { return value >= 0 && std::isfinite(value); };

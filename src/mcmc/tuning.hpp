@@ -5,15 +5,15 @@
 
 #include "mcmc/map_learning.hpp"
 #include "mcmc/mixing.hpp"
-#include "mcmc/plan.hpp"
+#include "mcmc/run_plan.hpp"
 
 namespace pushforward {
 
 /// The settings of a run's kernels, and the rules by which warm-up adapts them.
 class Tuning {
  public:
-  explicit Tuning(const Plan& plan);
-  Tuning(const Plan& plan, const Archive& archive);
+  explicit Tuning(const RunPlan& plan);
+  Tuning(const RunPlan& plan, const Archive& archive);
 
   /// While warm-up is learning a map, trajectories are cut short: a better map beats a longer one.
   std::vector<Kernel> kernels(bool learning) const;
@@ -25,7 +25,7 @@ class Tuning {
   /// Moves the step towards the acceptance rate that is wanted, after a leg.
   void adapt_step(const Trace& leg);
   /// Moves the length of trajectories towards that of independent draws, after a window.
-  void adapt_length(const Trace& window, std::size_t thin, const Mixing& mixing);
+  void adapt_length(const Trace& window, std::size_t thin, const WindowMixing& mixing);
   /// Predicts the step and the length under a new map.
   void follow(const Lesson& lesson);
   /// Aims at fewer rejections from now on, since trajectories diverged.
@@ -36,7 +36,7 @@ class Tuning {
  private:
   double steps() const { return duration_ / step_; }
 
-  const Plan* plan_;
+  const RunPlan* plan_;
   /// The step size of a trajectory, or the scale of a random walk.
   double step_;
   /// The angle through which a trajectory would turn a standard normal.

@@ -37,8 +37,9 @@ constexpr std::size_t kMostRepeatedWindows = 12;
 constexpr double kLeastWorthwhileShare = 0.08;
 constexpr double kMostWorthwhileShare = 0.4;
 
-// Separate modes: chains that forget their past this quickly, yet disagree this much, so often.
-constexpr double kQuickAutocorrelation = 0.8;
+// Separate modes: chains that forget their past this many times in a window, yet disagree this
+// much, so often.
+constexpr double kOwnTimesInWindow = 6;
 constexpr double kApartDisagreement = 0.6;
 constexpr std::size_t kRowsToShowModes = 16;
 constexpr std::size_t kWindowsApart = 2;
@@ -66,14 +67,14 @@ bool mixes_in_reference_space(const TransportMap& map, Trace window) {
   return measure_mixing(window).disagreement < kSettledDisagreement;
 }
 
-std::size_t shortest_window(const Plan& plan) {
+std::size_t shortest_window(const RunPlan& plan) {
   return plan.uses_gradients ? kShortestWindow
                              : kShortestWalk + kWalkPerDimension * plan.structure().dimension;
 }
 
 }  // namespace
 
-Warmup::Warmup(const Plan& plan, Start start)
+Warmup::Warmup(const RunPlan& plan, Start start)
     : plan_(&plan),
       chains_(start.target, start.map, start.points, plan.random(Stream::kWarmup).split(0),
               plan.uses_gradients),
@@ -145,7 +146,7 @@ bool Warmup::advance(const Proceed& proceed) {
 void Warmup::close_window() {
   if (schedule_.phase == Phase::kTuning) {
     if (window_.rows() >= kShortestWindow) {
-      const Mixing mixing = measure_mixing(window_);
+      const WindowMixing mixing = measure_mixing(window_);
       autocorrelation_time_ =
           std::min(autocorrelation_time_, mixing.autocorrelation_time * schedule_.thin);
     }
@@ -155,7 +156,7 @@ void Warmup::close_window() {
   const Trace leading =
       standings.any_lag ? window_.select(substituted(standings.leaders, window_.rows())) : Trace{};
   const Trace& draws = standings.any_lag ? leading : window_;
-  const Mixing mixing = measure_mixing(draws);
+  const WindowMixing mixing = measure_mixing(draws);
   const bool settled = !standings.any_lag && mixing.disagreement < kSettledDisagreement &&
                        (plan_->uses_gradients || mixes_in_reference_space(*chains_.map(), draws));
 
@@ -178,9 +179,11 @@ void Warmup::close_window() {
     schedule_.dropped += standings.successors[chain] != chain;
   }
   watch_for_runaway(mixing);
-  const bool apart = !standings.any_lag && window_.rows() >= kRowsToShowModes &&
-                     mixing.disagreement > kApartDisagreement &&
-                     mixing.own_autocorrelation < kQuickAutocorrelation;
+  const bool apart =
+      !standings.any_lag && window_.rows() >= kRowsToShowModes &&
+      mixing.disagreement > kApartDisagreement &&
+      (1 + mixing.own_autocorrelation) / (1 - mixing.own_autocorrelation) * kOwnTimesInWindow <
+          window_.rows();
   schedule_.apart = apart ? schedule_.apart + 1 : 0;
   autocorrelation_time_ = time;
   tuning_.adapt_length(draws, schedule_.thin, mixing);
@@ -206,7 +209,7 @@ void Warmup::restart_chains(const Lesson& lesson) {
   tally_.evaluations += lesson.evaluations;
 }
 
-void Warmup::watch_for_runaway(const Mixing& mixing) {
+void Warmup::watch_for_runaway(const WindowMixing& mixing) {
   const std::vector<double> before = std::exchange(spreads_, mixing.spreads);
   const std::size_t widest = std::max_element(spreads_.begin(), spreads_.end()) - spreads_.begin();
   const bool grew = !before.empty() && spreads_[widest] > kRunawayGrowth * before[widest];
@@ -264,7 +267,7 @@ Archive Warmup::save() const {
   return archive;
 }
 
-Warmup::Warmup(const Plan& plan, const Archive& archive)
+Warmup::Warmup(const RunPlan& plan, const Archive& archive)
     : plan_(&plan),
       chains_(plan.centred(read_vector(archive, "centring")), archive.child("chains")),
       tuning_(plan, archive.child("tuning")),

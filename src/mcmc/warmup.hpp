@@ -15,8 +15,8 @@ namespace pushforward {
 /// short window tunes the step to the final map.
 class Warmup {
  public:
-  Warmup(const Plan& plan, Start start);
-  Warmup(const Plan& plan, const Archive& archive);
+  Warmup(const RunPlan& plan, Start start);
+  Warmup(const RunPlan& plan, const Archive& archive);
 
   bool done() const { return schedule_.phase == Phase::kDone; }
   /// Runs one leg. Returns false, with nothing changed, if it was stopped.
@@ -76,10 +76,10 @@ class Warmup {
   std::size_t evaluations_left() const;
   void open_window(Phase phase, std::size_t transitions);
   void close_window();
-  void watch_for_runaway(const Mixing& mixing);
+  void watch_for_runaway(const WindowMixing& mixing);
   void restart_chains(const Lesson& lesson);
 
-  const Plan* plan_;
+  const RunPlan* plan_;
   Chains chains_;
   Tuning tuning_;
   Schedule schedule_;

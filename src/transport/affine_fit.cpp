@@ -43,9 +43,12 @@ double sum_of_products(const Batch& a, const Batch& b) {
   return std::reduce(sum.values.begin(), sum.values.end());
 }
 
+// A coordinate that never varies is given variance 1, so that the map leaves it alone.
 Matrix covariance_with_ridge(const Batch& batch, double ridge) {
   Matrix covariance = lane_algebra::sum_of_outer_products(batch, batch);
-  for (std::size_t j = 0; j < covariance.rows(); ++j) covariance(j, j) += ridge;
+  for (std::size_t j = 0; j < covariance.rows(); ++j) {
+    covariance(j, j) = covariance(j, j) > 0 ? covariance(j, j) + ridge : 1;
+  }
   return covariance;
 }
 
@@ -69,9 +72,10 @@ std::optional<Matrix> balancing_covariance(const Batch& points, const Batch& gra
   if (!lower) return {};
   const Matrix spread = covariance_with_ridge(points, kFisherRidge);
   auto eigen = symmetric_eigen(multiply(transpose(*lower), multiply(spread, *lower)));
-  if (!eigen || !(eigen->values.front() > 0)) return {};
+  if (!eigen) return {};
   for (std::size_t k = 0; k < eigen->values.size(); ++k) {
-    const double root = std::sqrt(std::sqrt(eigen->values[k]));
+    const double root =
+        std::sqrt(std::sqrt(std::max(eigen->values[k], kFisherRidge * kFisherRidge)));
     for (std::size_t i = 0; i < eigen->values.size(); ++i) eigen->vectors(i, k) *= root;
   }
   return gram(transpose(solve_lower_transposed(*lower, eigen->vectors)));
@@ -187,9 +191,7 @@ AffineShape shape_by_fisher(const Standardized& data, double work) {
 // The Cholesky factor of (1 - shrinkage) correlation + shrinkage I.
 std::optional<Matrix> shrunken_factor(Matrix correlation, double shrinkage) {
   for (double& entry : correlation.values()) entry *= 1 - shrinkage;
-  for (std::size_t j = 0; j < correlation.rows(); ++j) {
-    correlation(j, j) = correlation(j, j) > 0 ? correlation(j, j) + shrinkage : 1;
-  }
+  for (std::size_t j = 0; j < correlation.rows(); ++j) correlation(j, j) += shrinkage;
   return cholesky(correlation);
 }
 

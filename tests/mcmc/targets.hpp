@@ -92,4 +92,12 @@ inline double skewed_banana(std::span<const double> x, std::span<double> gradien
   return 3 * x[0] - std::exp(x[0]) - surprise * surprise / 2;
 }
 
+inline std::vector<double> all_values(const Draws& draws) {
+  std::vector<double> values;
+  for (std::size_t c = 0; c < draws.columns(); ++c) {
+    values.insert(values.end(), draws.column(c).begin(), draws.column(c).end());
+  }
+  return values;
+}
+
 }  // namespace pushforward::test_targets

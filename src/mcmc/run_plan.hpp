@@ -16,9 +16,9 @@ using Proceed = std::function<bool()>;
 enum class Stream : std::uint8_t { kStart, kWarmup, kSampling, kReport, kAdaptation };
 
 /// A run's options, checked, with their defaults filled in.
-struct Plan {
+struct RunPlan {
   /// Throws InputError, naming the option at fault.
-  Plan(std::shared_ptr<const Target> given_target, const SampleOptions& given_options);
+  RunPlan(std::shared_ptr<const Target> given_target, const SampleOptions& given_options);
 
   const Structure& structure() const { return target->structure(); }
   Random random(Stream stream) const {

@@ -1,4 +1,4 @@
-#include "mcmc/plan.hpp"
+#include "mcmc/run_plan.hpp"
 
 #include <fmt/core.h>
 
@@ -52,7 +52,7 @@ double work_of_evaluation(const Structure& structure) {
 
 }  // namespace
 
-Plan::Plan(std::shared_ptr<const Target> given_target, const SampleOptions& given_options)
+RunPlan::RunPlan(std::shared_ptr<const Target> given_target, const SampleOptions& given_options)
     : target(std::move(given_target)),
       options(given_options),
       method(resolve_method(structure(), options)),
@@ -89,12 +89,12 @@ Plan::Plan(std::shared_ptr<const Target> given_target, const SampleOptions& give
       fmt::format("max_evaluations must be at least {} for {} chains", least, options.chains));
 }
 
-std::shared_ptr<const Target> Plan::centred(std::span<const double> centring) const {
+std::shared_ptr<const Target> RunPlan::centred(std::span<const double> centring) const {
   if (centring.empty()) return target;
   return target->recentre(centring, Batch(0, structure().dimension)).target;
 }
 
-std::uint64_t Plan::fingerprint() const {
+std::uint64_t RunPlan::fingerprint() const {
   const auto or_none = [](std::optional<std::size_t> count) { return count ? *count + 1.0 : 0.0; };
   const std::vector<double> settings{
       static_cast<double>(method),  static_cast<double>(options.chains),
