@@ -30,10 +30,14 @@ struct MapOptions {
   double least_gain = 0.05;
   /// The draws count as this share of as many independent ones.
   double independence = 1;
+  /// Coordinates that the map must not mix with others. If there are any, it stays affine.
+  std::vector<std::size_t> separate;
 };
 
-/// The map that best carries the draws to a standard normal: an affine one, after a sparse
-/// triangular one if that wins on held-out draws. Throws InputError for unusable draws.
+/// The map that best carries the draws to a standard normal: an affine one, after as many
+/// nonlinear layers as win on held-out draws. Those are sparse triangular maps and, as far as the
+/// budget reaches, margins and triangular maps along learned axes. Throws InputError for unusable
+/// draws.
 MapPointer fit_map(const TrainingSet& training, const MapOptions& options = {});
 
 }  // namespace pushforward
