@@ -17,6 +17,8 @@
 
 namespace pushforward {
 
+class LearnedDensity;
+
 enum class Method {
   kAuto,
   /// NUTS through a learned map.
@@ -55,6 +57,8 @@ struct SampleOptions {
   /// An earlier Fit's map and centring, to start from. Warm-up replaces them only by better ones.
   MapPointer map;
   std::vector<double> centring;
+  /// Its mixture, if it has one, which a population starts from in place of `map`.
+  std::shared_ptr<const LearnedDensity> mixture;
   /// If set, it makes every move. With kMetropolis it moves the target's own coordinates, or those
   /// of `map` if that is given; otherwise it moves the reference space of the learned map.
   Proposal proposal;
@@ -82,6 +86,8 @@ struct Fit {
   /// It acts on the target's coordinates under this centring.
   MapPointer map;
   std::vector<double> centring;
+  /// After a population: all of its proposal, of which `map` is the heaviest component.
+  std::shared_ptr<const LearnedDensity> mixture;
   std::uint64_t seed = 0;
   std::size_t warmup = 0;
   /// Every density evaluation, warm-up included.

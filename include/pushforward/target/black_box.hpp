@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <functional>
 #include <limits>
 #include <memory>
@@ -55,7 +56,10 @@ struct LogFunction {
   bool has_gradient = false;
 };
 
-enum class Calls { kOneAtATime, kOnManyThreads };
+/// A function throws this to stop the run as a Monitor can, keeping the work so far.
+struct Interrupted : std::exception {};
+
+enum class Calls : bool { kOneAtATime, kOnManyThreads };
 
 /// From a function of one point.
 LogFunction pointwise(std::function<double(std::span<const double> x)> function,
@@ -67,7 +71,7 @@ LogFunction pointwise(
 
 /// The posterior under independent priors. Throws InputError for unusable parameters.
 std::shared_ptr<const Target> black_box(LogFunction log_likelihood,
-                                        std::vector<Parameter> parameters);
+                                        const std::vector<Parameter>& parameters);
 
 /// An unnormalised density. The rows of `starts` say where to begin the search for its mass, and
 /// their spread how widely. With no `parameters` they are unbounded and named "x".

@@ -1,0 +1,240 @@
+#include "population/annealer.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "population/proposer.hpp"
+#include "population/quadratic.hpp"
+#include "population/walkers.hpp"
+#include "pushforward/numerics/error.hpp"
+#include "pushforward/transport/affine.hpp"
+
+namespace pushforward {
+namespace {
+
+// The pool's effective size is kBaseEss + kEssPerDimension × d, but leaves a small budget room for
+// kPlannedStages, down to half of that.
+constexpr double kBaseEss = 200;
+constexpr double kEssPerDimension = 25;
+constexpr double kPlannedStages = 25;
+constexpr double kGenerationPerEss = 2;
+constexpr std::size_t kMostStages = 5000;
+// Generations of prior draws, before the search for any positive density is given up.
+constexpr std::size_t kMostPriorGenerations = 200;
+constexpr double kSmallestStandInScale = 1e-9;
+
+// Efficiencies. Above the first a proposal is only polished, and above the second it keeps its
+// components and their frames. Below the third it is no use on its own.
+constexpr double kGoodEfficiency = 0.8;
+constexpr double kFairEfficiency = 0.65;
+constexpr double kPoorEfficiency = 0.04;
+constexpr std::size_t kMostComponents = 64;
+// A light mode may yet grow, so while β < 1 it is kept longer, and gets enough draws to be
+// followed.
+constexpr double kNegligibleWhileAnnealing = 1e-9;
+constexpr double kNegligibleAtTheEnd = 1e-5;
+constexpr double kLeastWeightWhileAnnealing = 0.04;
+constexpr double kLeastWeightAtTheEnd = 0.004;
+
+// A leap is as long as leaves this standard deviation in the log weights.
+constexpr double kLeapError = 1;
+constexpr double kLeapEfficiency = 0.15;
+constexpr std::size_t kMostFailedLeaps = 3;
+
+// Walkers move until they have forgotten about this share of where they began.
+constexpr double kDecorrelation = 0.5;
+constexpr std::size_t kSweepsPerJump = 5;
+
+double efficiency_of(const Cloud& generation, double beta) {
+  return generation.ess(beta) / std::max<std::size_t>(generation.size(), 1);
+}
+
+double planned_ess(const Ledger& ledger) {
+  const double ess = kBaseEss + kEssPerDimension * ledger.dimension();
+  return std::clamp(ledger.remaining() / (kPlannedStages * kGenerationPerEss), ess / 2, ess);
+}
+
+}  // namespace
+
+Annealer::Annealer(Ledger& ledger, Random random)
+    : ledger_(ledger),
+      random_(random),
+      least_ess_(planned_ess(ledger)),
+      generation_size_(batch_size_for(kGenerationPerEss * least_ess_)),
+      proposal_(identity_map(ledger.dimension())) {}
+
+bool Annealer::start_from(const LearnedDensity& proposal) {
+  LearnedDensity with_tails(proposal.components(), kTailShare);
+  Cloud generation = Proposer(with_tails, next_stream()).draw(generation_size_, ledger_);
+  if (efficiency_of(generation, 1) < kLeapEfficiency) return false;
+  beta_ = 1;
+  proposal_ = std::move(with_tails);
+  pool_.add(std::move(generation));
+  return true;
+}
+
+bool Annealer::anneal() {
+  draw_from_prior();
+  for (std::size_t stage = 0; stage < kMostStages; ++stage) {
+    ledger_.set_progress("warm-up", beta_, fmt::format("{} evaluations", ledger_.used()));
+    if (ledger_.remaining() < generation_size_) return false;
+    if (leap()) {
+      if (beta_ == 1) return true;
+      continue;
+    }
+    beta_ = pool_.next_beta(beta_, least_ess_);
+    refit();
+    if (beta_ == 1) return true;
+    absorb(Proposer(proposal_, next_stream()).draw(generation_size_, ledger_));
+  }
+  return false;
+}
+
+void Annealer::learn(Cloud generation) {
+  absorb(std::move(generation));
+  refit();
+}
+
+Cloud Annealer::resampled(std::size_t count) {
+  return pool_.merged().select(resample(pool_.weights(beta_), count, next_stream().uniform()));
+}
+
+// Draws until there are enough points of positive density to fit a Gaussian to.
+void Annealer::draw_from_prior() {
+  const bool has_prior = ledger_.target().structure().has_prior;
+  const double enough = 20 + 4.0 * ledger_.dimension();
+  Cloud draws;
+  for (std::size_t round = 0; round < kMostPriorGenerations && draws.ess(0) < enough; ++round) {
+    if (!has_prior && round > 0 && draws.ess(0) < enough / kPlannedStages &&
+        ledger_.stand_in_scale > kSmallestStandInScale) {
+      ledger_.stand_in_scale /= 4;  // The origin is a start, so the support is nearer to it.
+      draws = {};
+    }
+    const std::size_t count = std::min(2 * generation_size_, ledger_.remaining());
+    if (count == 0) break;
+    draws.append(ledger_.evaluate_prior_draws(count, next_stream()));
+  }
+  if (draws.ess(0) == 0) {
+    throw Error(fmt::format("none of {} points has a positive density. For one: {}", ledger_.used(),
+                            ledger_.target().explain_failure(draws.points.point(0))));
+  }
+  pool_.add(std::move(draws));
+}
+
+// Where the log likelihood is nearly quadratic, a regression on it stands in for many stages. A
+// generation at the new β checks that.
+bool Annealer::leap() {
+  if (!ledger_.prior_is_normal() || mixture_.maps.size() > 1 || failed_leaps_ == kMostFailedLeaps) {
+    return false;
+  }
+  Cloud all = pool_.merged();
+  for (std::size_t i = 0; i < all.size(); ++i) all.log_densities[i] -= all.log_priors[i];
+  const std::optional<Quadratic> quadratic =
+      Quadratic::fit({std::move(all.points), pool_.weights(beta_), std::move(all.log_densities)});
+  if (!quadratic) return false;
+  const double beta = std::min(1.0, beta_ + kLeapError / quadratic->error());
+  if (pool_.ess(beta) >= least_ess_) return false;
+  std::optional<FramedMap> gaussian = quadratic->posterior(beta, ledger_.stand_in_scale);
+  if (!gaussian) return false;
+
+  const LearnedDensity proposal(gaussian->map(), kTailShare);
+  Cloud generation = Proposer(proposal, next_stream()).draw(generation_size_, ledger_);
+  const double efficiency = efficiency_of(generation, beta);
+  pool_.add(std::move(generation));
+  if (efficiency < kLeapEfficiency) {
+    ++failed_leaps_;
+    return false;
+  }
+  beta_ = beta;
+  efficiency_ = efficiency;
+  mixture_ = {{std::move(*gaussian)}, {1}};
+  proposal_ = proposal;
+  pool_.forget(beta_);
+  return true;
+}
+
+void Annealer::absorb(Cloud generation) {
+  efficiency_ = efficiency_of(generation, beta_);
+  pool_.add(std::move(generation));
+  if (efficiency_ < kPoorEfficiency) refresh_by_walking();
+}
+
+// A step of sequential Monte Carlo: the walkers take the pool's place.
+void Annealer::refresh_by_walking() {
+  const std::size_t most_sweeps =
+      std::min(20 + ledger_.dimension(), ledger_.remaining() / (2 * generation_size_));
+  if (most_sweeps < kSweepsPerJump) return;
+  Walkers walkers(resampled(generation_size_), proposal_, beta_, walk_step_);
+  double forgotten = 0;
+  for (std::size_t sweep = 1; sweep <= most_sweeps && forgotten < kDecorrelation; ++sweep) {
+    if (sweep % kSweepsPerJump == 0) {
+      forgotten += walkers.jump(ledger_, next_stream()).acceptance;
+    } else {
+      const double kept = std::sqrt(1 - walkers.step() * walkers.step());
+      forgotten += (1 - kept) * walkers.walk_and_tune(ledger_, next_stream()).acceptance;
+    }
+  }
+  walk_step_ = walkers.step();
+  Cloud generation = walkers.cloud();
+  for (std::size_t i = 0; i < generation.size(); ++i) {
+    generation.log_sources[i] = generation.tempered(i, beta_);
+  }
+  generation.walked = true;
+  pool_ = {};
+  pool_.add(std::move(generation));
+}
+
+// Moves the cut in each periodic parameter's circle away from the mass. That preserves the prior,
+// so each density at a point changes as the prior's does.
+void Annealer::recut_circles() {
+  const Target& target = ledger_.target();
+  if (!target.structure().black_box || target.centring().empty()) return;
+  const std::vector<double> cuts = target.fit_centring(resampled(generation_size_).points);
+  if (cuts == target.centring()) return;
+  std::shared_ptr<const Target> recut;
+  for (Cloud& generation : pool_.generations()) {
+    Recentred moved = target.recentre(cuts, generation.points);
+    for (std::size_t i = 0; i < generation.size(); ++i) {
+      double change = 0;
+      for (std::size_t j = 0; j < ledger_.dimension(); ++j) {
+        change += (std::pow(generation.points(i, j), 2) - std::pow(moved.points(i, j), 2)) / 2;
+      }
+      generation.log_densities[i] += change;
+      generation.log_priors[i] += change;
+      generation.log_sources[i] += change;
+    }
+    generation.points = std::move(moved.points);
+    recut = std::move(moved.target);
+  }
+  ledger_.change_target(std::move(recut));
+  mixture_ = {};
+}
+
+void Annealer::refit() {
+  pool_.forget(beta_);
+  recut_circles();
+  const TrainingSet training = pool_.training(beta_);
+  const bool at_the_end = beta_ == 1;
+  MixtureEffort effort{
+      .negligible_weight = at_the_end ? kNegligibleAtTheEnd : kNegligibleWhileAnnealing,
+      .most_draws = (at_the_end ? 2 : 1) * useful_draws(ledger_.dimension()),
+      .shows_spills = pool_.is_mostly_independent(beta_),
+      .seed = next_stream().bits()};
+  if (mixture_.maps.empty()) {
+    mixture_ = {{gaussian_frame(thinned(training, effort.most_draws))}, {1}};
+    efficiency_ = 0;
+  }
+  if (efficiency_ < kGoodEfficiency) effort.search = Search::kTerms;
+  if (efficiency_ < kFairEfficiency) {
+    effort.search = Search::kAllFrames;
+    effort.max_components = kMostComponents;
+  }
+  mixture_ = improve(mixture_, training, effort);
+  proposal_ =
+      mixture_.density(kTailShare, at_the_end ? kLeastWeightAtTheEnd : kLeastWeightWhileAnnealing);
+}
+
+}  // namespace pushforward

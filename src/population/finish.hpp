@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "population/annealer.hpp"
+#include "population/evidence.hpp"
+
+namespace pushforward {
+
+/// Draws, in the target's coordinates and chain after chain. The two ways of finishing fill it as
+/// they go, so it holds what there is if they are interrupted.
+struct Harvest {
+  Cloud cloud;
+  /// Empty for chains.
+  std::vector<double> weights;
+  std::optional<Evidence> evidence;
+  /// Set where it is a cause for doubt.
+  std::optional<double> pareto_k;
+  double ess_wanted = 0;
+  std::size_t warmup_evaluations = 0;
+  std::string choice;
+};
+
+/// Draws from the proposal, and has the annealer learn from them for as long as that pays. Unless
+/// the options ask for chains it then goes on, with the proposal frozen, until the weights are
+/// worth the ESS wanted. Returns whether `harvest` should stand as the result.
+bool finish_with_weights(Annealer& annealer, Ledger& ledger, const PopulationOptions& options,
+                         Random random, Harvest& harvest);
+
+/// Runs chains from the pool, through the frozen proposal. Leaves `harvest` as it is if there are
+/// too few evaluations left.
+void finish_with_chains(Annealer& annealer, Ledger& ledger, const PopulationOptions& options,
+                        Random random, Harvest& harvest);
+
+/// For Harvest::choice.
+std::string name_of(const LearnedDensity& proposal);
+
+/// Runs `job`, then `gather` whether or not the job is interrupted.
+void gather_after(const std::function<void()>& job, const std::function<void()>& gather);
+
+}  // namespace pushforward

@@ -1,0 +1,159 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "population/finish.hpp"
+#include "population/proposer.hpp"
+#include "pushforward/diagnostics/ess.hpp"
+
+namespace pushforward {
+namespace {
+
+constexpr double kDefaultWeightedEss = 10'000;
+// A trial of a proposal is larger than the one before by this factor.
+constexpr double kTrialGrowth = 1.25;
+// Learning stops at this efficiency, or when so many trials have not bettered the best by a tenth.
+// A poor proposal gets more trials, as it has more to gain.
+constexpr double kAmpleEfficiency = 0.8;
+constexpr double kNotableGain = 1.1;
+constexpr double kModestEfficiency = 0.3;
+constexpr std::size_t kPatience = 2;
+constexpr std::size_t kPatienceIfModest = 5;
+// Learning leaves this share of the evaluations that annealing left.
+constexpr double kReservedShare = 0.5;
+// Below this, chains make better use of a proposal than weights do.
+constexpr double kLeastEfficiency = 0.02;
+// How often weights that prove unsound are learned from and drawn again.
+constexpr std::size_t kMostRetries = 2;
+
+// Vehtari et al. (2024). When weights are nearly equal, a few that stand out a little give a large
+// k as well; they are harmless while the largest is small beside the mean and the sum.
+constexpr double kSoundParetoK = 0.7;
+constexpr double kHarmlessMultiple = 30;
+constexpr double kHarmlessShare = 0.01;
+
+// The k of weights whose largest is 1, if it is a cause for doubt.
+std::optional<double> doubtful_k(std::span<const double> weights) {
+  const double sum = std::accumulate(weights.begin(), weights.end(), 0.0);
+  if (kHarmlessShare * sum > 1 && kHarmlessMultiple * sum > weights.size()) return std::nullopt;
+  const double k = pareto_k(weights);
+  return k <= kSoundParetoK ? std::nullopt : std::optional(k);
+}
+
+class ImportanceSampler {
+ public:
+  ImportanceSampler(Annealer& annealer, Ledger& ledger, const PopulationOptions& options,
+                    Random random)
+      : annealer_(annealer),
+        ledger_(ledger),
+        options_(options),
+        random_(random),
+        wanted_(options.ess.value_or(kDefaultWeightedEss)),
+        reserve_(kReservedShare * ledger.remaining()),
+        trial_size_(annealer.generation_size()),
+        proposer_(fresh_proposer()) {}
+
+  bool run() {
+    for (std::size_t retries = 0;; ++retries) {
+      learn_while_it_pays();
+      const bool forced = options_.finish == Finish::kWeights;
+      if (options_.finish == Finish::kChains || (efficiency() < kLeastEfficiency && !forced)) {
+        return false;
+      }
+      draw_enough();
+      if (!doubtful_k(cloud_.weights(1))) return true;
+      // With too little left to start again, doubtful weights are the best that there is.
+      if (ledger_.remaining() < cloud_.size() + trial_size_) return true;
+      if (retries == kMostRetries) return forced;
+      learn();
+    }
+  }
+
+  void gather(Harvest& harvest) const {
+    const Cloud cloud = cloud_.leading(
+        std::min(cloud_.size() / options_.chains, options_.draws.value_or(cloud_.size())) *
+        options_.chains);
+    const double ess = cloud.ess(1);
+    if (ess == 0) return;
+    std::vector<double> log_weights(cloud.size());
+    for (std::size_t i = 0; i < cloud.size(); ++i) {
+      log_weights[i] = cloud.log_densities[i] - cloud.log_sources[i];
+    }
+    harvest = {.cloud = cloud,
+               .weights = cloud.weights(1),
+               .evidence = evidence_from_weights(log_weights),
+               .ess_wanted = options_.draws ? 0 : wanted_,
+               .warmup_evaluations = ledger_.used() - cloud_.size(),
+               .choice = fmt::format("importance sampling from a {}, at {:.0f}% efficiency",
+                                     name_of(proposer_.density()), 100 * ess / cloud.size())};
+    harvest.pareto_k = doubtful_k(harvest.weights);
+  }
+
+ private:
+  Proposer fresh_proposer() { return {annealer_.proposal(), random_.split(ledger_.used())}; }
+
+  double efficiency() const { return cloud_.size() > 0 ? cloud_.ess(1) / cloud_.size() : 0; }
+
+  void learn() {
+    annealer_.learn(std::exchange(cloud_, {}));
+    proposer_ = fresh_proposer();
+  }
+
+  // Leaves the last trial in cloud_, to count as draws.
+  void learn_while_it_pays() {
+    double best = 0;
+    for (std::size_t idle_trials = 0;; trial_size_ = batch_size_for(kTrialGrowth * trial_size_)) {
+      cloud_ = proposer_.draw(trial_size_, ledger_);
+      const double present = efficiency();
+      idle_trials = present > kNotableGain * best ? 0 : idle_trials + 1;
+      best = std::max(best, present);
+      const std::size_t patience = best < kModestEfficiency ? kPatienceIfModest : kPatience;
+      // Another trial must cost less than a better proposal could save.
+      const double savings = wanted_ / present - wanted_ / std::min(2 * present, 1.0);
+      if (present >= kAmpleEfficiency || idle_trials >= patience || savings < trial_size_ ||
+          ledger_.remaining() < reserve_ + trial_size_) {
+        return;
+      }
+      learn();
+    }
+  }
+
+  // Batches at most double the draws, so that a checkpoint or an interruption loses little.
+  void draw_enough() {
+    constexpr double kLargestBatch = 16384;
+    while (ledger_.remaining() > 0) {
+      const double ess = cloud_.ess(1);
+      const double size = cloud_.size();
+      const double goal = options_.draws ? *options_.draws * options_.chains : wanted_ * size / ess;
+      if (goal <= size) return;
+      ledger_.set_progress("sampling", size / goal, fmt::format("ESS {:.0f}", ess));
+      const double more = std::min({goal - size + options_.chains, size, kLargestBatch});
+      cloud_.append(proposer_.draw(batch_size_for(more), ledger_));
+    }
+  }
+
+  Annealer& annealer_;
+  Ledger& ledger_;
+  const PopulationOptions& options_;
+  Random random_;
+  double wanted_;
+  double reserve_;
+  std::size_t trial_size_;
+  Proposer proposer_;
+  Cloud cloud_;
+};
+
+}  // namespace
+
+bool finish_with_weights(Annealer& annealer, Ledger& ledger, const PopulationOptions& options,
+                         Random random, Harvest& harvest) {
+  ImportanceSampler sampler(annealer, ledger, options, random);
+  bool sound = false;
+  gather_after([&] { sound = sampler.run(); }, [&] { sampler.gather(harvest); });
+  return sound;
+}
+
+}  // namespace pushforward

@@ -1,0 +1,132 @@
+#include "population/quadratic.hpp"
+
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "numerics/linalg.hpp"
+#include "transport/columns.hpp"
+#include "transport/linear.hpp"
+
+namespace pushforward {
+namespace {
+
+// Effective draws for each coefficient: the fewest that will do, and as many as are any use.
+constexpr double kFewestPerCoefficient = 1.3;
+constexpr double kMostPerCoefficient = 3;
+constexpr std::size_t kSpareDraws = 200;
+// The error must be less than this share of the values' standard deviation.
+constexpr double kLargestUnexplained = 0.3;
+// The solver stops at an error, in nats, that no longer matters, or when a step gains little.
+constexpr double kNegligibleError = 0.02;
+constexpr double kLeastProgress = 0.03;
+constexpr int kMostSolverSteps = 300;
+
+// The least-squares problem, which is never formed: it has d² / 2 unknowns.
+struct QuadraticRegression {
+  QuadraticRegression(const TrainingSet& training, const FramedMap& whitening)
+      : y(whitening.with_ones(training.draws)),
+        weights(as_column(training.weights)),
+        values(as_column(training.log_densities)) {}
+
+  Column predict(const Matrix& form) const {
+    Column predictions(y.blocks());
+    std::vector<Lanes> product(y.dimension());
+    for (std::size_t b = 0; b < y.blocks(); ++b) {
+      lane_algebra::multiply(form, y.block(b), product);
+      predictions[b] = lane_algebra::dot(product, y.block(b));
+    }
+    return predictions;
+  }
+
+  double mean_square(const Column& column) const {
+    return column_dot(column_product(column, weights), column);
+  }
+
+  // Subtracts the values' mean, and returns it.
+  double centre(std::optional<double> known = std::nullopt) {
+    const double mean = known.value_or(column_dot(values, weights));
+    lane_algebra::add_multiple(Lanes::all(-mean), column_of(y, y.dimension() - 1), values);
+    return mean;
+  }
+
+  // Conjugate gradients on the normal equations.
+  Matrix solve() const {
+    Matrix form(y.dimension(), y.dimension());
+    Matrix direction = form;
+    Column residuals = values;
+    double loss = mean_square(residuals);
+    double previous_norm = HUGE_VAL;
+    for (int step = 0; step < kMostSolverSteps && std::sqrt(loss) > kNegligibleError; ++step) {
+      const Matrix descent = lane_algebra::sum_of_outer_products(
+          y, scale_points(y, column_product(residuals, weights)));
+      const std::span<const double> slopes = descent.values();
+      const double norm = std::inner_product(slopes.begin(), slopes.end(), slopes.begin(), 0.0);
+      for (std::size_t i = 0; i < slopes.size(); ++i) {
+        direction.values()[i] = slopes[i] + norm / previous_norm * direction.values()[i];
+      }
+      previous_norm = norm;
+      const Column change = predict(direction);
+      const double length = norm / mean_square(change);
+      if (!std::isfinite(length)) break;
+      for (std::size_t i = 0; i < slopes.size(); ++i) {
+        form.values()[i] += length * direction.values()[i];
+      }
+      lane_algebra::add_multiple(Lanes::all(-length), change, residuals);
+      const double before = std::exchange(loss, mean_square(residuals));
+      if (step > 2 && loss > (1 - kLeastProgress) * before) break;
+    }
+    return form;
+  }
+
+  Batch y;
+  Column weights;
+  Column values;
+};
+
+}  // namespace
+
+std::optional<Quadratic> Quadratic::fit(const TrainingSet& training) {
+  const std::size_t size = training.draws.dimension() + 1;
+  const double coefficients = size * (size + 1) / 2.0;
+  const Split data = split(training, kMostPerCoefficient * coefficients + kSpareDraws);
+  if (effective_size(data.fit) < kFewestPerCoefficient * coefficients) return std::nullopt;
+
+  Quadratic quadratic;
+  quadratic.whitening_ = gaussian_frame(data.fit);
+  QuadraticRegression regression(data.fit, quadratic.whitening_);
+  QuadraticRegression check(data.held_out, quadratic.whitening_);
+  check.centre(regression.centre());
+  quadratic.form_ = regression.solve();
+  const double spread = std::sqrt(check.mean_square(check.values));
+  lane_algebra::add_multiple(Lanes::all(-1), check.predict(quadratic.form_), check.values);
+  quadratic.error_ = std::sqrt(check.mean_square(check.values));
+  if (!(quadratic.error_ < kLargestUnexplained * spread)) return std::nullopt;
+  return quadratic;
+}
+
+// In the whitened frame, where x = origin + G y, the density is exp(shift · y - yᵀ precision y /
+// 2).
+std::optional<FramedMap> Quadratic::posterior(double beta, double prior_sd) const {
+  const std::size_t dimension = whitening_.origin.size();
+  const std::optional<InverseMatrix> g = invert(whitening_.frame);
+  if (!g) return std::nullopt;
+  Matrix precision = gram(g->matrix);
+  std::vector<double> shift = multiply(transpose(g->matrix), whitening_.origin);
+  const double prior_precision = 1 / (prior_sd * prior_sd);
+  for (std::size_t i = 0; i < dimension; ++i) {
+    shift[i] = 2 * beta * form_(i, dimension) - prior_precision * shift[i];
+    for (std::size_t j = 0; j < dimension; ++j) {
+      precision(i, j) = prior_precision * precision(i, j) - 2 * beta * form_(i, j);
+    }
+  }
+  const std::optional<Matrix> factor = cholesky(precision);
+  if (!factor) return std::nullopt;
+  std::vector<double> mean =
+      multiply(g->matrix, solve_lower_transposed(*factor, solve_lower(*factor, shift)));
+  for (std::size_t i = 0; i < dimension; ++i) mean[i] += whitening_.origin[i];
+  FramedMap map{std::move(mean), multiply(transpose(*factor), whitening_.frame), {}};
+  return map.map() ? std::optional(std::move(map)) : std::nullopt;
+}
+
+}  // namespace pushforward
