@@ -2,3 +2,6 @@ find_package(benchmark REQUIRED)
 
 add_executable(gradient_benchmark gradient.cpp)
 target_link_libraries(gradient_benchmark PRIVATE pushforward_api benchmark::benchmark)
+
+add_executable(plumbing_benchmark plumbing.cpp)
+target_link_libraries(plumbing_benchmark PRIVATE pushforward_diagnostics benchmark::benchmark)
