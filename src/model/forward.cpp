@@ -122,6 +122,12 @@ std::string describe_failed_run(StoryPlan plan, std::span<const Lanes> values, s
     }
   }
   try {
+    for (const Part& part : plan.parts) {
+      if (!std::isnan(sum(part.given.flat()).constant()[0])) continue;
+      // Drawing from constants throws if a Routine within the draw fails, as a factorisation may.
+      const Distribution failed = binding.distribution(part);
+      at_place(plan.site(part).place, [&] { return failed.family->draw(failed); });
+    }
     succeeds(plan, binding);
   } catch (const ModelError& error) {
     return error.what();

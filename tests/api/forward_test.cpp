@@ -49,6 +49,8 @@ TEST(Simulate, RefusesWhatItCannotDraw) {
   EXPECT_THAT(
       refusal("s ~ normal(0, 1)\nx ~ normal(0, s)"),
       AllOf(HasSubstr("model.pf:2"), HasSubstr("positive, but it is -"), HasSubstr("of 100 runs")));
+  EXPECT_THAT(refusal("s ~ uniform(0, 1)\nx ~ multi_normal([0, 0], [[s, 3], [3, 1]])"),
+              AllOf(HasSubstr("model.pf:2"), HasSubstr("not positive definite")));
 }
 
 TEST(Predict, TakesNewRowsAndNewGroups) {
