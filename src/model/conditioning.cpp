@@ -176,7 +176,7 @@ void mark_informed(const Story& story, const std::vector<Pin>& pins, SiteParts& 
   for (const Factor& factor : story.factors) ancestry.visit(factor.terms.flat());
   for (std::size_t s = 0; s < parts.size(); ++s) {
     const Site& site = story.sites[s];
-    if (is_flat(story, site) && support_of(site).lower && support_of(site).upper) {
+    if (is_flat(site) && support_of(site).lower && support_of(site).upper) {
       ancestry.visit(site.placeholder.flat());
     }
     if (!holds_evidence(parts[s])) continue;

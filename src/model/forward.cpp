@@ -52,7 +52,7 @@ void add_forward_parts(const Story& story, std::size_t index, const Supply& supp
     by_length[supplied_length(story, site, supply, repeat)].push_back(repeat);
   }
   for (auto& [length, repeats] : by_length) {
-    if (length < size && is_flat(story, site)) {
+    if (length < size && is_flat(site)) {
       const std::size_t position = site.positions[repeats[0] * size];
       throw ModelError(site.place,
                        element_name(story.quantities[site.quantity], position) +

@@ -201,7 +201,7 @@ class Inverter {
       }
       const bool free = std::count(taken_[s].begin(), taken_[s].end(), false) > 0;
       site_of_[site.placeholder.flat().node()] = s;
-      latest_.assume(site.placeholder.flat(), free && !is_flat(story, site) ? s + 1 : 0);
+      latest_.assume(site.placeholder.flat(), free && !is_flat(site) ? s + 1 : 0);
       ranges_.assume(site.placeholder.flat(), ranges_.within(support_of(site)));
     }
   }
@@ -268,8 +268,7 @@ class Inverter {
       return false;
     }
     const auto is_taken = [&](std::size_t element) -> bool { return taken_[s][element]; };
-    if (is_flat(story_, site) ||
-        std::any_of(goal.elements.begin(), goal.elements.end(), is_taken)) {
+    if (is_flat(site) || std::any_of(goal.elements.begin(), goal.elements.end(), is_taken)) {
       return false;
     }
     const Support support = support_of(site);

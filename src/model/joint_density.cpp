@@ -51,7 +51,7 @@ void refuse_absent_observations(const Story& story) {
 
 void refuse_unused_parameters(const StoryPlan& plan) {
   for (const Part& part : plan.parts) {
-    if (part.treatment != Treatment::kDrawn || !is_flat(plan.story, plan.site(part))) continue;
+    if (part.treatment != Treatment::kDrawn || !is_flat(plan.site(part))) continue;
     throw ModelError(
         plan.site(part).place,
         "the posterior is improper: " + element_name(plan.quantity(part), plan.position(part, 0)) +

@@ -127,7 +127,7 @@ Outline outline(const Story& story) {
   std::vector<std::vector<const Node*>> arguments(pooled.quantities.size());
   std::vector<std::set<std::string>> families(pooled.quantities.size());
   for (const Site& site : pooled.sites) {
-    if (!is_flat(pooled, site)) families[site.quantity].insert(site.distribution.family->name());
+    if (!is_flat(site)) families[site.quantity].insert(site.distribution.family->name());
     for (const Tensor& argument : site.distribution.arguments) {
       if (argument) arguments[site.quantity].push_back(argument.flat().node());
     }

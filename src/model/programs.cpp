@@ -16,7 +16,10 @@ Expr gradient_in(const Expr& objective, const Expr& variable) {
 Programs::Programs(const Story& story)
     : posterior_(lower_posterior(story)),
       variables_(reported_variables(posterior_.lowering.plan)),
-      structure_(structure_of(posterior_, variables_)) {}
+      structure_(structure_of(posterior_, variables_)) {
+  structure_.cost =
+      program(structure_.has_gradient ? Job::kDensityAndGradient : Job::kDensity).cost();
+}
 
 const Program& Programs::program(Job job) const {
   const auto index = static_cast<std::size_t>(job);

@@ -8,10 +8,7 @@ Support support_of(const Site& site) {
   return at_place(site.place, [&] { return site.distribution.family->support(site.distribution); });
 }
 
-bool is_flat(const Story& story, const Site& site) {
-  return story.quantities[site.quantity].role == Quantity::Role::kParameter ||
-         !site.distribution.family->proper();
-}
+bool is_flat(const Site& site) { return !site.distribution.family->proper(); }
 
 bool is_observed(const Quantity& quantity) {
   return quantity.given &&

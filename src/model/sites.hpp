@@ -21,7 +21,7 @@ auto at_place(const Place& place, const Step& step) {
 
 Support support_of(const Site& site);
 /// A `param`, which has no proper prior and cannot be drawn.
-bool is_flat(const Story& story, const Site& site);
+bool is_flat(const Site& site);
 /// Whether the data's values for it are observations.
 bool is_observed(const Quantity& quantity);
 

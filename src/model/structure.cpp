@@ -103,7 +103,7 @@ Structure structure_of(const Conditioned& posterior, const std::vector<Reported>
   for (std::size_t i = 0; i < plan.parts.size(); ++i) {
     const Part& part = plan.parts[i];
     if (part.treatment != Treatment::kSampled) continue;
-    if (part.given || is_flat(plan.story, plan.site(part))) structure.has_prior = false;
+    if (part.given || is_flat(plan.site(part))) structure.has_prior = false;
     if (is_discrete(part.kind)) add_coordinates(lowering.coordinates.slots[i], structure.discrete);
   }
   std::sort(structure.discrete.begin(), structure.discrete.end());
