@@ -10,20 +10,33 @@
 namespace pushforward {
 namespace {
 
+/// A posterior that is ready to run, and some points to run it on.
+struct Gradients {
+  Gradients(const Model& model, const Data& data)
+      : target(posterior(model, data)),
+        evaluator(target->evaluator()),
+        points(kLanes, target->structure().dimension),
+        slopes(points) {
+    Random().fill_uniform(points.lanes());
+    evaluate();
+  }
+  void evaluate() { evaluator->log_density(points, values.values, &slopes); }
+
+  std::shared_ptr<const Target> target;
+  std::unique_ptr<Evaluator> evaluator;
+  Batch points;
+  Batch slopes;
+  Lanes values;
+};
+
 void time_lowering(benchmark::State& state, const Model& model, const Data& data) {
-  while (state.KeepRunning()) posterior(model, data)->evaluator();
+  while (state.KeepRunning()) benchmark::DoNotOptimize(Gradients(model, data).values);
 }
 
-/// The rate is in gradients of single points.
+/// The time is for one point.
 void time_gradient(benchmark::State& state, const Model& model, const Data& data) {
-  const auto target = posterior(model, data);
-  const auto evaluator = target->evaluator();
-  Batch points(kLanes, target->structure().dimension);
-  Random random;
-  if (target->structure().has_prior) evaluator->draw_prior(random, points);
-  Batch gradients = points;
-  std::vector<double> values(kLanes);
-  while (state.KeepRunningBatch(kLanes)) evaluator->log_density(points, values, &gradients);
+  Gradients gradients(model, data);
+  while (state.KeepRunningBatch(kLanes)) gradients.evaluate();
 }
 
 }  // namespace

@@ -1,6 +1,8 @@
 // Element-wise nodes: constant folding, and the simplifications that every pass may rely on.
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <cstring>
 #include <utility>
 
 #include "graph/build.hpp"
@@ -41,24 +43,33 @@ Expr unbroadcast(const Expr& a) {
 /// Runs the evaluator's own kernel, with the elements side by side in the lanes.
 Expr fold(Op op, std::span<const Expr> arguments, const Primitive* primitive, std::size_t size) {
   const std::size_t rows = std::min(blocks_for(size), kTileRows);
-  std::vector<Lanes> memory(rows * (arguments.size() + 1));
+  // Unrolled loops fold single numbers by the million, and those need no allocation.
+  std::array<Lanes, 5> one_row;
+  std::vector<Lanes> many_rows(rows > 1 ? rows * (arguments.size() + 1) : 0);
+  Lanes* const memory = rows > 1 ? many_rows.data() : one_row.data();
   ArrayInstruction instruction{.opcode = opcode_of(op), .detail = primitive};
   for (std::uint32_t k = 0; k < arguments.size(); ++k) {
     instruction.operands[k].offset = (k + 1) * rows;
   }
+  const auto compute = [&](std::size_t first, std::size_t count) {
+    for (std::size_t k = 0; k < arguments.size(); ++k) {
+      const std::span<const double> values = arguments[k].constant().values();
+      Lanes* const lanes = memory + (k + 1) * rows;
+      std::fill_n(lanes, rows, Lanes::all(values.back()));
+      if (values.size() > 1)
+        std::memcpy(static_cast<void*>(lanes), &values[first], count * sizeof(double));
+    }
+    execute_rows({&instruction, 1}, {.main = memory}, 0, rows);
+  };
+  if (size == 1) {
+    compute(0, 1);
+    return memory[0][0];
+  }
   std::vector<double> result(size);
   for (std::size_t first = 0; first < size; first += rows * kLanes) {
-    for (std::size_t k = 0; k < arguments.size(); ++k) {
-      const Array& values = arguments[k].constant();
-      Lanes* lanes = &memory[(k + 1) * rows];
-      for (std::size_t i = 0; i < rows * kLanes; ++i) {
-        lanes[i / kLanes][i % kLanes] = values[std::min(first + i, values.size() - 1)];
-      }
-    }
-    execute_rows({&instruction, 1}, {.main = memory.data()}, 0, rows);
-    for (std::size_t i = 0; i < std::min(rows * kLanes, size - first); ++i) {
-      result[first + i] = memory[i / kLanes][i % kLanes];
-    }
+    const std::size_t count = std::min(rows * kLanes, size - first);
+    compute(first, count);
+    std::memcpy(&result[first], memory, count * sizeof(double));
   }
   return Expr(Array(std::move(result)));
 }

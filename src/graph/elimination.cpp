@@ -44,17 +44,18 @@ double invert_distribution(std::span<const Lanes> probabilities, std::size_t lan
 /// then.
 Expr choose_states(const PlanPointer& plan, const Expr& eliminated, const Expr& uniforms) {
   const auto run = [plan](Routine::Arguments arguments, std::span<Lanes> chosen) {
-    for (auto step = plan->steps.rbegin(); step != plan->steps.rend(); ++step) {
+    for (std::size_t i = plan->steps.size(); i-- > 0;) {
+      const EliminationPlan::Step& step = plan->steps[i];
       for (std::size_t lane = 0; lane < kLanes; ++lane) {
         std::size_t cell = 0;
-        for (std::size_t k = step->neighbours.size(); k-- > 0;) {
-          cell = cell * step->states[k + 1] +
-                 static_cast<std::size_t>(chosen[step->neighbours[k]][lane]);
+        for (std::size_t k = step.neighbours.size(); k-- > 0;) {
+          cell = cell * step.states[k + 1] +
+                 static_cast<std::size_t>(chosen[step.neighbours[k]][lane]);
         }
         const auto given_cell =
-            arguments[0].subspan(1 + step->conditionals + cell * step->states[0], step->states[0]);
-        chosen[step->variable][lane] =
-            invert_distribution(given_cell, lane, arguments[1][step->variable][lane]);
+            arguments[0].subspan(1 + step.conditionals + cell * step.states[0], step.states[0]);
+        chosen[step.variable][lane] =
+            invert_distribution(given_cell, lane, arguments[1][step.variable][lane]);
       }
     }
   };

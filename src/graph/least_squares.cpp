@@ -16,17 +16,25 @@ constexpr std::size_t kMostNodesInLinearForm = 1000;
 /// An array as a sum of constant columns times unknowns.
 class LinearForm {
  public:
+  struct Rows {
+    std::size_t first = 0;
+    std::size_t count = 0;
+  };
   /// Row i is weights[i] * (matrix[i] . coefficients). An empty matrix is a column of ones.
   struct Dense {
     Expr weights;
     Array matrix;
     Expr coefficients;
+    /// The rows that it adds to; i counts from the first of them.
+    Rows rows;
   };
   /// Row i is weights[i] * effects[groups[i]].
   struct Grouped {
     Expr weights;
     Expr effects;
   };
+
+  explicit LinearForm(std::size_t rows) : all_rows_(rows), rows_{0, rows} {}
 
   /// Adds factor * weights * a, for one unknown factor and constant weights. False if `a` is not
   /// of this form.
@@ -53,7 +61,10 @@ class LinearForm {
         return is_scale(y) && add_scaled(x, 1.0 / y, factor, weights);
       case Op::kLinear:
         return add_dense({weights, a->array(), factor * x});
+      case Op::kConcatenate:
+        return add_parts(a, factor, weights);
       case Op::kGather:
+        if (rows_.count != all_rows_) return false;
         if (!groups) groups = shared_positions(a);
         grouped.push_back({weights, factor * x});
         return *groups == a->positions() && x.size() == grouped[0].effects.size();
@@ -74,12 +85,30 @@ class LinearForm {
     return scale.size() == 1 ? add(a, factor * scale, weights) : add(a, factor, weights * scale);
   }
 
+  bool add_parts(const Expr& whole, const Expr& factor, const Expr& weights) {
+    const Rows outer = rows_;
+    for (std::size_t k = 0; k < whole->arguments.size(); ++k) {
+      const Expr& part = whole->arguments[k];
+      const std::size_t start = whole->positions()[k];
+      rows_ = {outer.first + start, part.size()};
+      if (!add(part, factor, weights.size() == 1 ? weights : slice(weights, start, part.size()))) {
+        return false;
+      }
+    }
+    rows_ = outer;
+    return true;
+  }
+
   bool add_dense(Dense term) {
+    term.rows = rows_;
     dense_columns += term.coefficients.size();
     dense.push_back(std::move(term));
     return true;
   }
 
+  std::size_t all_rows_;
+  /// Those that the array being added stands for.
+  Rows rows_;
   std::size_t visited_ = 0;
 };
 
@@ -87,18 +116,20 @@ class LinearForm {
 Matrix design_matrix(const LinearForm& form, std::size_t rows) {
   Matrix design(rows, form.grouped.size() + form.dense_columns);
   std::size_t column = 0;
-  const auto append = [&](const Array& weights, const Array& matrix, std::size_t width) {
-    for (std::size_t i = 0; i < rows; ++i) {
+  const auto append = [&](const Array& weights, const Array& matrix, std::size_t width,
+                          LinearForm::Rows filled) {
+    for (std::size_t i = 0; i < filled.count; ++i) {
       const double weight = weights[weights.size() == 1 ? 0 : i];
       for (std::size_t j = 0; j < width; ++j) {
-        design(i, column + j) = matrix.size() == 0 ? weight : weight * matrix[i * width + j];
+        design(filled.first + i, column + j) =
+            matrix.size() == 0 ? weight : weight * matrix[i * width + j];
       }
     }
     column += width;
   };
-  for (const auto& term : form.grouped) append(term.weights.constant(), {}, 1);
+  for (const auto& term : form.grouped) append(term.weights.constant(), {}, 1, {0, rows});
   for (const auto& term : form.dense) {
-    append(term.weights.constant(), term.matrix, term.coefficients.size());
+    append(term.weights.constant(), term.matrix, term.coefficients.size(), term.rows);
   }
   return design;
 }
@@ -166,7 +197,7 @@ Expr collapse(const LinearForm& form, std::size_t rows) {
 }  // namespace
 
 Expr sum_of_squares(const Expr& residuals) {
-  LinearForm form;
+  LinearForm form(residuals.size());
   const Expr collapsed = form.add(residuals, 1.0, 1.0) ? collapse(form, residuals.size()) : Expr();
   return collapsed ? collapsed : sum(square(residuals));
 }

@@ -11,6 +11,14 @@
 #include "pushforward/numerics/error.hpp"
 
 namespace pushforward {
+namespace {
+
+Array one_number(double value) {
+  auto stored = std::make_shared<const double>(value);
+  return {{}, {stored.get(), 1}, stored};
+}
+
+}  // namespace
 
 Node::Node(Op operation, std::size_t length, std::vector<Expr> operands, Detail held)
     : op(operation), size(length), arguments(std::move(operands)), detail(std::move(held)) {}
@@ -42,7 +50,7 @@ Expr::Expr(double value) {
                                           Expr(Array(0.5))};
   const auto* found = std::find_if(common.begin(), common.end(),
                                    [&](const Expr& known) { return known.constant()[0] == value; });
-  *this = found == common.end() ? Expr(Array(value)) : *found;
+  *this = found == common.end() ? Expr(one_number(value)) : *found;
 }
 
 Expr::Expr(const Array& values) : Expr(make_node(Op::kConstant, values.size(), {}, values)) {}

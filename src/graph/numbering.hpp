@@ -1,9 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <memory_resource>
 #include <span>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -32,32 +30,41 @@ void depth_first(const Expr& root, Finished finished, Finish finish) {
 /// The nodes that some roots depend on, numbered so that each comes after its arguments.
 class Numbering {
  public:
-  explicit Numbering(std::span<const Expr> roots) {
-    const auto add = [&](const Expr& expression) {
-      numbers_.emplace(expression.node(), nodes_.size());
-      nodes_.push_back(expression);
-      uses_.push_back(0);
-      for (const Expr& argument : expression->arguments) ++uses_[(*this)[argument]];
-    };
-    for (const Expr& root : roots) {
-      depth_first(
-          root, [&](const Expr& expression) { return contains(expression); }, add);
-      ++uses_[(*this)[root]];
-    }
-  }
+  explicit Numbering(std::span<const Expr> roots);
 
   const std::vector<Expr>& nodes() const { return nodes_; }
   std::size_t size() const { return nodes_.size(); }
-  bool contains(const Expr& expression) const { return numbers_.contains(expression.node()); }
-  std::uint32_t operator[](const Expr& expression) const { return numbers_.at(expression.node()); }
+  bool contains(const Expr& expression) const {
+    return slots_[slot_of(expression.node())].node != nullptr;
+  }
+  std::uint32_t operator[](const Expr& expression) const {
+    return slots_[slot_of(expression.node())].number;
+  }
   /// How often it is an argument or a root.
-  std::uint32_t uses(const Expr& expression) const { return uses_[(*this)[expression]]; }
+  std::uint32_t uses(const Expr& expression) const {
+    return slots_[slot_of(expression.node())].uses;
+  }
 
  private:
-  std::pmr::monotonic_buffer_resource arena_;
-  std::pmr::unordered_map<const Node*, std::uint32_t> numbers_{&arena_};
+  /// Every pass spends much of its time here, so this is an open-addressed table, at most half
+  /// full.
+  struct Slot {
+    const Node* node = nullptr;
+    std::uint32_t number = 0;
+    std::uint32_t uses = 0;
+  };
+
+  /// Where a node is, or would go.
+  std::size_t slot_of(const Node* node) const {
+    const std::size_t mask = slots_.size() - 1;
+    std::size_t slot = (reinterpret_cast<std::uintptr_t>(node) * 0x9e3779b97f4a7c15 >> 32) & mask;
+    while (slots_[slot].node != node && slots_[slot].node != nullptr) slot = (slot + 1) & mask;
+    return slot;
+  }
+  void add(const Expr& expression);
+
+  std::vector<Slot> slots_;
   std::vector<Expr> nodes_;
-  std::vector<std::uint32_t> uses_;
 };
 
 }  // namespace pushforward

@@ -97,7 +97,7 @@ Expr slice(const Expr& a, std::size_t first, std::size_t count) {
   if (count == 0) return Expr(Array());
   switch (a->op) {
     case Op::kConstant:
-      return Expr(a.constant().view({count}, first));
+      return Expr(a.constant().view(count == 1 ? Shape() : Shape{count}, first));
     case Op::kBroadcast:
       return broadcast(a->arguments[0], count);
     case Op::kSlice:

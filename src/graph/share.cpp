@@ -1,6 +1,7 @@
 #include "graph/share.hpp"
 
 #include <algorithm>
+#include <memory_resource>
 #include <string_view>
 #include <unordered_set>
 

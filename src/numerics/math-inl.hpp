@@ -26,28 +26,57 @@ HWY_NOINLINE inline Lanes mend(const Lanes& x, Lanes fast, double lower, double 
   return fast;
 }
 
+/// exp(x) for |x| <= 700, as 2^n exp(r) with |r| <= log(2) / 2. It is quicker than
+/// Highway's, which converts n to an integer and back.
+HWY_INLINE Vector exp_in_range(Tag tag, Vector x) {
+  // Adding this leaves the nearest whole number in the lowest bits.
+  const Vector shifter = hn::Set(tag, 0x1.8p52);
+  const Vector shifted = hn::MulAdd(x, hn::Set(tag, 1.4426950408889634), shifter);
+  const Vector n = hn::Sub(shifted, shifter);
+  // log(2) in two parts, so that n times the first is exact.
+  const Vector rough = hn::NegMulAdd(n, hn::Set(tag, 0x1.62e42feep-1), x);
+  const Vector r = hn::NegMulAdd(n, hn::Set(tag, 0x1.a39ef35793c76p-33), rough);
+
+  // The Taylor series to r^12, with its even and odd terms side by side.
+  constexpr double kEven[] = {1. / 3628800, 1. / 40320, 1. / 720, 1. / 24, 1. / 2};
+  constexpr double kOdd[] = {1. / 362880, 1. / 5040, 1. / 120, 1. / 6, 1.};
+  const Vector squared = hn::Mul(r, r);
+  Vector even = hn::Set(tag, 1. / 479001600);
+  Vector odd = hn::Set(tag, 1. / 39916800);
+#pragma GCC unroll 5
+  for (std::size_t k = 0; k < 5; ++k) {
+    even = hn::MulAdd(even, squared, hn::Set(tag, kEven[k]));
+    odd = hn::MulAdd(odd, squared, hn::Set(tag, kOdd[k]));
+  }
+  const Vector series = hn::MulAdd(hn::MulAdd(even, r, odd), r, hn::Set(tag, 1.0));
+
+  const hn::RebindToUnsigned<Tag> bits;
+  const auto exponent = hn::ShiftLeft<52>(hn::BitCast(bits, shifted));
+  return hn::BitCast(tag, hn::Add(hn::BitCast(bits, series), exponent));
+}
+
 #undef PUSHFORWARD_GUARDED
-#define PUSHFORWARD_GUARDED(name, Highway, lower, upper)                   \
+#define PUSHFORWARD_GUARDED(name, unguarded, lower, upper)                 \
   HWY_INLINE Pack name(const Pack& x) {                                    \
     Pack fast;                                                             \
-    PUSHFORWARD_EACH_PART fast.part[p] = hn::Highway(Tag(), x.part[p]);    \
+    PUSHFORWARD_EACH_PART fast.part[p] = unguarded(Tag(), x.part[p]);      \
     if (HWY_LIKELY(all((x >= (lower)) & (x <= (upper))))) return fast;     \
     return mend(to_lanes(x), to_lanes(fast), (lower), (upper), std::name); \
   }
 
-PUSHFORWARD_GUARDED(exp, Exp, -700.0, 700.0)
-PUSHFORWARD_GUARDED(expm1, Expm1, -700.0, 700.0)
-PUSHFORWARD_GUARDED(log, Log, 1e-300, 1e300)
-PUSHFORWARD_GUARDED(log1p, Log1p, -1 + 1e-15, 1e300)
-PUSHFORWARD_GUARDED(tanh, Tanh, -300.0, 300.0)
-PUSHFORWARD_GUARDED(sin, Sin, -39000.0, 39000.0)
-PUSHFORWARD_GUARDED(cos, Cos, -39000.0, 39000.0)
-PUSHFORWARD_GUARDED(atan, Atan, -1e300, 1e300)
+PUSHFORWARD_GUARDED(exp, exp_in_range, -700.0, 700.0)
+PUSHFORWARD_GUARDED(expm1, hn::Expm1, -700.0, 700.0)
+PUSHFORWARD_GUARDED(log, hn::Log, 1e-300, 1e300)
+PUSHFORWARD_GUARDED(log1p, hn::Log1p, -1 + 1e-15, 1e300)
+PUSHFORWARD_GUARDED(tanh, hn::Tanh, -300.0, 300.0)
+PUSHFORWARD_GUARDED(sin, hn::Sin, -39000.0, 39000.0)
+PUSHFORWARD_GUARDED(cos, hn::Cos, -39000.0, 39000.0)
+PUSHFORWARD_GUARDED(atan, hn::Atan, -1e300, 1e300)
 
 /// exp(-x) for x >= 0, with no branch: results below 1e-304 are zero.
 HWY_INLINE Pack exp_of_negative(const Pack& x) {
   Pack fast;
-  PUSHFORWARD_EACH_PART fast.part[p] = hn::Exp(Tag(), hn::Neg(x.part[p]));
+  PUSHFORWARD_EACH_PART fast.part[p] = exp_in_range(Tag(), hn::Neg(x.part[p]));
   return select(x <= 700.0, fast, select(is_nan(x), x, 0.0));
 }
 

@@ -84,7 +84,9 @@ TEST(OptimizeSum, CollapsesLinearResidualsToSufficientStatistics) {
                      linear(Array({kRows, 2}, normal_draws(random, 2 * kRows)), slice(x, 2, 2));
   const Expr grouped = gather(slice(x, 5, 5), groups) - gather(slice(x, 10, 5), groups) * column();
   const Expr scale = 1.0 + square(slice(x, 4, 1));
-  for (const Expr& mean : {dense, dense + grouped * scale}) {
+  const Expr in_parts = concatenate(
+      std::vector{scale, Expr(Array{1, 2}) * scale, broadcast(slice(x, 0, 1), kRows - 3)});
+  for (const Expr& mean : {dense, dense + grouped * scale, in_parts}) {
     const Expr terms = -0.5 * square((column() - mean) / (2.0 + square(column())) / scale) - scale;
     const Expr collapsed = optimize_sum(terms);
     expect_same_values(collapsed, sum(terms), x);
