@@ -150,8 +150,12 @@ void CallResolver::resolve_source(Expression& call) const {
     throw Mistake(call.span, "density takes the name of a file: density(\"prior.density\")");
   }
   if (call.kind != Expression::Kind::kCall || find_builtin(call.text) != nullptr) {
-    throw Mistake(call.span,
-                  "expected a distribution, such as normal(0, 1). A value is defined with `=`");
+    throw Mistake(
+        call.span,
+        std::string("expected a distribution, such as normal(0, 1). A value is defined with `=`") +
+            (call.kind == Expression::Kind::kNumber
+                 ? "; in a choice, a fixed count n is discrete_range(n, n)"
+                 : ""));
   }
   std::string advice = advice_on_call(call.text);
   if (advice.empty()) advice = advice_on_spelling(call.text, with_functions(distributions_));

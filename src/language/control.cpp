@@ -44,6 +44,23 @@ void join_locals(const std::array<Steps, 2>& branches, Steps& steps, const Join&
   }
 }
 
+void check_steps(double steps, std::size_t limit) {
+  if (steps <= double(limit)) return;
+  throw SizeError(
+      fmt::format("this loop is too large: it has {} steps, and the limit is {}", steps, limit));
+}
+
+/// Whether it is computed from numbers and inputs alone.
+bool is_fixed(const Expression& expression, const Unit& unit) {
+  using enum Expression::Kind;
+  if (expression.kind == kName) {
+    return unit.variables[expression.slot].listed && !unit.variables[expression.slot].defined;
+  }
+  return expression.kind != kFunction && expression.kind != kOde &&
+         std::all_of(expression.operands.begin(), expression.operands.end(),
+                     [&](const Expression& operand) { return is_fixed(operand, unit); });
+}
+
 void check_single(const Tensor& condition) {
   if (condition.size() == 1) return;
   throw InputError("this condition must be one number, not of shape " +
@@ -70,12 +87,8 @@ class Interpreter::Course {
       if (list_.rank() == 0) throw Mistake(values.span, "a loop runs over a range, such as 1:N");
       lengths.assign(outer.count(), double(list_.shape()[0]));
     }
-    double total = 0;
     for (const double length : lengths) total += length;
-    if (total > double(interpreter.max_elements_)) {
-      throw SizeError(fmt::format("this loop is too large: it has {} steps, and the limit is {}",
-                                  total, interpreter.max_elements_));
-    }
+    check_steps(total, interpreter.max_elements_);
     lengths_.assign(lengths.begin(), lengths.end());
     longest = *std::max_element(lengths_.begin(), lengths_.end());
   }
@@ -106,6 +119,7 @@ class Interpreter::Course {
   const Statement& loop;
   const Steps& outer;
   std::size_t longest = 0;
+  double total = 0;
 
  private:
   static double in_step(const Tensor& value, std::size_t step) {
@@ -118,9 +132,11 @@ class Interpreter::Course {
 };
 
 void Interpreter::run_loop(const Statement& loop, const Steps& outer, const Leaves* only) {
+  const bool is_outermost = !outermost_loop_;
   const Override outermost(outermost_loop_, outermost_loop_.value_or(loop.span.offset));
   const Course course(*this, loop, outer);
   if (course.longest == 0) return;
+  if (is_outermost) check_steps(course.total * least_steps(loop.body, outer), max_elements_);
   const std::vector<Stage> stages = restrict_stages(loop.stages, only);
   // Kernels are called for several steps at once even where loops are not vectorised.
   if (outer.count() > 1) return run_stages(course, stages, 0, course.longest);
@@ -131,6 +147,17 @@ void Interpreter::run_loop(const Statement& loop, const Steps& outer, const Leav
   for (std::size_t ordinal = 0; ordinal < course.longest; ++ordinal) {
     run_step(course, ordinal, only);
   }
+}
+
+// The steps that a body is sure to take, so that an absurd nest is refused before it has begun.
+double Interpreter::least_steps(const Block& body, const Steps& outer) {
+  double least = 1;
+  for (const Statement& inner : body) {
+    if (inner.kind != Statement::Kind::kLoop || !is_fixed(inner.value, unit_)) continue;
+    const double steps = Course(*this, inner, outer).total;
+    if (steps > 0) least = std::max(least, steps * least_steps(inner.body, outer));
+  }
+  return least;
 }
 
 // All the steps at once if that works. A chunk that fails is halved, and one that works is doubled.

@@ -8,6 +8,28 @@
 #include "language/interpreter.hpp"
 
 namespace pushforward::syntax {
+namespace {
+
+/// Throws InputError if a constant holds NaN, showing the matching elements of its operands.
+void check_numbers(const Tensor& result, std::span<const Tensor> operands) {
+  const auto position = first_nan(result.flat().constant());
+  if (!position) return;
+  std::string from;
+  for (const Tensor& operand : operands) {
+    if (!operand.is_constant()) continue;
+    const Tensor spread = broadcast_to(operand, result.shape(), result.repeats());
+    from += fmt::format("{} {}", from.empty() ? ", as it is computed from" : " and",
+                        spread.flat().constant()[*position]);
+  }
+  throw InputError(fmt::format(
+      "{} is not a number{}",
+      result.rank() == 0
+          ? "this"
+          : element_name("element ", result.shape(), *position % result.size()) + " of this",
+      from));
+}
+
+}  // namespace
 
 Tensor Interpreter::evaluate(const Expression& expression, const Steps& steps) {
   return at(expression.span, [&]() -> Tensor {
@@ -143,7 +165,12 @@ Tensor Interpreter::evaluate_chain(const Expression& chain, const Steps& steps) 
 Tensor Interpreter::compute(const Builtin& builtin, std::span<const Tensor> arguments) const {
   const BuiltinArguments checked{arguments, max_elements_};
   if (is_elementwise(builtin)) checked.allow_broadcast();
-  return builtin.compute(checked);
+  Tensor result = builtin.compute(checked);
+  // A branch that is not taken may hold anything.
+  if (result.is_constant() && reading_ != Reading::kRaw && effects_barred_ != kRandomBranch) {
+    check_numbers(result, is_elementwise(builtin) ? arguments : std::span<const Tensor>());
+  }
+  return result;
 }
 
 Tensor Interpreter::select_between(const Tensor& condition, const Tensor& a,

@@ -2,7 +2,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "language/advice.hpp"
 #include "language/interpreter.hpp"
@@ -40,7 +39,10 @@ bool may_choose_kernel(const Expression& source) {
 void Interpreter::execute(const Block& block, Steps& steps, const Leaves* only) {
   for (const Statement& statement : block) {
     if (!runs_any(statement, only)) continue;
-    if (depth_ == 0) declare_globals(statement);
+    if (depth_ == 0) {
+      top_level_offset_ = statement.span.offset;
+      declare_globals(statement);
+    }
     check_statements(1, statement.span);
     ++statements_run_;
     at(statement.span, [&] { execute_one(statement, steps, only); });
@@ -93,11 +95,9 @@ void Interpreter::declare_data(const Statement& statement, Steps& steps) {
   Global& global = globals_[name.slot];
   Quantity quantity{.name = name.text, .listed = true, .place = unit_.place(name.span)};
   if (const auto found = data_.find(name.text); found != data_.end()) {
-    const auto values = found->second.values();
     quantity.given = found->second;
     global.given = found->second;
-    global.has_missing =
-        std::any_of(values.begin(), values.end(), [](double x) { return std::isnan(x); });
+    global.has_missing = first_nan(found->second).has_value();
   } else if (!unit_.variables[name.slot].defined || !options_.observations_optional) {
     throw Mistake(name.span, describe_absence(name.text, data_));
   }

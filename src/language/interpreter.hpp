@@ -106,6 +106,7 @@ class Interpreter {
   // Loops and branches, in control.cpp.
   using BranchAction = std::function<void(std::size_t branch, Steps& steps)>;
   void run_loop(const Statement& loop, const Steps& outer, const Leaves* only);
+  double least_steps(const Block& body, const Steps& outer);
   void run_in_chunks(const Course& course, std::span<const Stage> stages, const Leaves* only);
   void run_stages(const Course& course, std::span<const Stage> stages, std::size_t first,
                   std::size_t end);
@@ -168,6 +169,7 @@ class Interpreter {
   Activation activation_;
   std::size_t depth_ = 0;
   Reading reading_ = Reading::kModelled;
+  std::size_t top_level_offset_ = 0;
   std::optional<std::size_t> outermost_loop_;
   /// What forbids `~` and `factor` here, if anything does.
   std::string_view effects_barred_;

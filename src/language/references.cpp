@@ -83,14 +83,11 @@ Tensor Interpreter::read_given(const Expression& reference, const Steps& steps) 
   const Global& global = globals_[name.slot];
   Tensor value = read_value(reference, global.given, {}, steps);
   if (!global.has_missing || reading_ == Reading::kRaw || !value.is_constant()) return value;
-  const auto numbers = value.flat().constant().values();
-  const auto missing =
-      std::find_if(numbers.begin(), numbers.end(), [](double x) { return std::isnan(x); });
-  if (missing == numbers.end()) return value;
+  const auto missing = first_nan(value.flat().constant());
+  if (!missing) return value;
 
   const Tensor positions = global.given.with_flat(per_step(all_steps(global.given.size())).flat());
-  const double position =
-      read_value(reference, positions, {}, steps).flat().constant()[missing - numbers.begin()];
+  const double position = read_value(reference, positions, {}, steps).flat().constant()[*missing];
   throw Mistake(
       reference.span,
       fmt::format("{} is missing in the data, but its value is needed here{}",
@@ -105,6 +102,12 @@ Tensor Interpreter::read_array(const Expression& reference, const Steps& steps) 
   // Within the loop that defines it, reading ahead is more likely a slip than a Stan habit.
   const bool in_own_loop = std::count(loops.begin(), loops.end(), outermost_loop_) > 0;
   StoryBuilder::Target located = locate(reference, steps, false);
+  const bool after_empty_loops =
+      !loops.empty() && loops.back() < top_level_offset_ && !builder_.has_shape(located.quantity);
+  if (after_empty_loops && located.subscripts.empty() &&
+      !builder_.quantity(located.quantity).listed) {
+    builder_.settle_shape(located.quantity, {0}, unit_.place(reference.span));
+  }
   return builder_.read(
       located.quantity, std::move(located.subscripts), unit_.place(reference.span),
       in_own_loop ? StoryBuilder::Lookahead::kError : StoryBuilder::Lookahead::kRefuseSimulation);

@@ -1,5 +1,6 @@
 #include "language/steps.hpp"
 
+#include <cmath>
 #include <numeric>
 #include <utility>
 
@@ -39,6 +40,13 @@ Tensor repeats_as_axis(const Tensor& value) {
   Shape shape = value.shape();
   shape.insert(shape.begin(), value.repeats());
   return {value.flat(), std::move(shape)};
+}
+
+std::optional<std::size_t> first_nan(const Array& values) {
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (std::isnan(values[i])) return i;
+  }
+  return {};
 }
 
 Fork::Fork(const Tensor& condition) {

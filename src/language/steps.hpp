@@ -48,6 +48,8 @@ Positions all_steps(std::size_t count);
 /// The repeats along a new first axis.
 Tensor repeats_as_axis(const Tensor& value);
 
+std::optional<std::size_t> first_nan(const Array& values);
+
 /// The steps in which a constant condition holds, and the others.
 class Fork {
  public:

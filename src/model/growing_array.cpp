@@ -146,6 +146,11 @@ std::size_t GrowingArray::define(Subscripts subscripts, std::size_t repeats, Exp
 Tensor GrowingArray::read(Subscripts subscripts, const Place& place, Positions& borrowed) {
   if (!extent_.shape) refuse_undefined(selection_name(name_, subscripts));
   const Shape& shape = *extent_.shape;
+  if (shape.empty() && !subscripts.empty() && !given_) {
+    throw InputError(fmt::format(
+        "{0} is a single number, which takes no index. A vector is defined as in `{0}[1:N] ~ ...`",
+        name_));
+  }
   if (at_once_)
     return checked_index(name_, Tensor(pieces_[0].value, shape), std::move(subscripts),
                          max_elements_);

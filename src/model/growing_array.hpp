@@ -38,6 +38,7 @@ class GrowingArray {
 
   /// Where the element at a flat position of a given array is defined, or null.
   const Place* definition(std::size_t position) const;
+  const Place& first_definition() const { return pieces_[0].place; }
   /// Every element. After this the array does not change, and position() may be called.
   Tensor finish();
   std::uint32_t position(std::uint32_t number) const {

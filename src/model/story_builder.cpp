@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <deque>
 #include <numeric>
+#include <set>
 #include <unordered_map>
 #include <utility>
 
@@ -12,6 +13,19 @@
 #include "model/origins.hpp"
 
 namespace pushforward {
+namespace {
+
+void rename_hidden(std::vector<Quantity>& quantities) {
+  std::set<std::string> taken;
+  for (const Quantity& quantity : quantities) {
+    if (!quantity.hidden) taken.insert(quantity.name);
+  }
+  for (Quantity& quantity : quantities) {
+    while (quantity.hidden && taken.contains(quantity.name)) quantity.name += '_';
+  }
+}
+
+}  // namespace
 
 struct StoryBuilder::State {
   struct Entry {
@@ -94,6 +108,10 @@ std::size_t StoryBuilder::declare(Quantity quantity) {
 
 const Quantity& StoryBuilder::quantity(std::size_t number) const {
   return state_->story.quantities[number];
+}
+
+bool StoryBuilder::has_shape(std::size_t quantity) const {
+  return state_->entries[quantity].array.extent().shape.has_value();
 }
 
 void StoryBuilder::settle_shape(std::size_t quantity, const Shape& shape, const Place& place) {
@@ -212,6 +230,7 @@ Story StoryBuilder::finish() && {
     const bool defined = array.extent().pieces > 0;
     renumbered.push_back(kept.size());
     if (quantity.hidden ? !drawn[number] : !defined && !quantity.given) continue;
+    if (defined) quantity.place = array.first_definition();
     quantity.value = array.finish();
     if (quantity.role != kParameter) {
       quantity.role = drawn[number] ? kRandom : defined ? kDerived : kData;
@@ -223,6 +242,7 @@ Story StoryBuilder::finish() && {
     for (auto& position : site.positions) position = array.position(position);
     site.quantity = renumbered[site.quantity];
   }
+  rename_hidden(kept);
   story.quantities = std::move(kept);
   return story;
 }

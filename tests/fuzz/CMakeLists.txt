@@ -2,7 +2,7 @@
 target_compile_options(pushforward_language PRIVATE -fsanitize=fuzzer-no-link)
 target_compile_options(pushforward_model PRIVATE -fsanitize=fuzzer-no-link)
 
-add_executable(language_fuzzer language_fuzzer.cpp)
+add_executable(language_fuzzer language_fuzzer.cpp tree_mutator.cpp)
 target_link_libraries(language_fuzzer PRIVATE pushforward_language)
 target_link_options(language_fuzzer PRIVATE -fsanitize=fuzzer)
 

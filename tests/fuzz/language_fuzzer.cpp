@@ -24,30 +24,30 @@ const Data& fuzz_data() {
   return data;
 }
 
-/// The elements that the story draws; -1 for a mistake; nothing if it passes a limit, which the
-/// two paths count differently.
-std::optional<std::ptrdiff_t> drawn_elements(const Script& script, bool vectorize) {
+/// How many elements the story draws, or its mistake; nothing if it passes a limit, which the two
+/// paths count differently.
+std::optional<std::string> outcome(const Script& script, bool vectorize) {
   try {
     const Story story = script.bind(fuzz_data(), {.observations_optional = true,
                                                   .vectorize = vectorize,
                                                   .max_elements = 2000,
                                                   .max_statements = 300});
-    std::ptrdiff_t count = 0;
-    for (const Site& site : story.sites) count += std::ssize(site.positions);
-    return count;
+    std::size_t count = 0;
+    for (const Site& site : story.sites) count += site.positions.size();
+    return std::to_string(count);
   } catch (const ModelError& error) {
     if (std::string_view(error.what()).find("the limit") != std::string_view::npos) return {};
-    return -1;
+    return error.what();
   }
 }
 
 void run_text(std::string text) {
   try {
     const Script script(std::move(text));
-    const auto together = drawn_elements(script, true);
-    const auto apart = drawn_elements(script, false);
+    const auto together = outcome(script, true);
+    const auto apart = outcome(script, false);
     if (!together || !apart || together == apart) return;
-    std::fprintf(stderr, "the paths draw %td and %td elements\n", *together, *apart);
+    std::fprintf(stderr, "At once: %s\nStep by step: %s\n", together->c_str(), apart->c_str());
     std::abort();
   } catch (const ModelError&) {
     return;

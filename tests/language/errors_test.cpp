@@ -117,6 +117,8 @@ TEST(Mistakes, OfShapesAndIndices) {
        {"data X; x = X @ [1, 2, 3]", "shapes [3, 2] and [3]"},
        {"data N, X[N, 3]", "declared with shape [3, 3], but the data gives it shape [3, 2]"},
        {"data gap; x = sum(gap)", "gap[2] is missing in the data"},
+       {"data y; x = log(2 - y)", "element [3] of this is not a number, as it is computed from -1"},
+       {"a ~ normal(0, 1); x = a[1]", "`a[1:N] ~ ...`"},
        {"x = zeros(-1)", "not -1"},
        {"fn f(v) = v[3]\nx = f([1, 2])", "v has shape [2] (in f, called at m.pf:2)"},
        {"data y; z ~ bernoulli(.5); x = y[z]", "can be 0, but indices start at 1"},
@@ -144,6 +146,8 @@ TEST(Limits, RefuseDeepNestingRecursionAndAbsurdSizes) {
        {"param W[1e5, 1e5]", "too large"},
        {"x = zeros(1e5) + zeros(1e5, 1)", "too large"},
        {"for i in 1:1e5 { for j in 1:1e5 { x[i, j] = 1 } }", "too large"},
+       {"for i in 1:1e4 { for j in 1:1e4 { for k in 1:1e4 { x[i, j, k] = 1 } } }",
+        "m.pf:1:1: this loop is too large"},
        {"x[1] = 0; for t in 2:1e7 { x[t] = x[t-1] }", "more than 2000000 statements"}});
 }
 

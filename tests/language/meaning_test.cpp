@@ -28,7 +28,7 @@ TEST(Expressions, FollowTheUsualPrecedence) {
                  {"[1 < 2, 2 <= 1, 2 > 1, 1 >= 1, 1 == 2, 1 != 2]", {1, 0, 1, 1, 0, 1}},
                  {"[1 or 0 and 0, not 1 == 2, 2 && 3, !2 || 0]", {1, 1, 1, 0}},
                  {"1 + if 0 then 1 else if 1 then 2 else 3", {3}},
-                 {"if v > 1 then v else 0", {3, 0, 2}},
+                 {"if v > 1 then sqrt(v - 2) else 7", {1, 7, 0}},
                  {"if 1 or v[9] then 1 else v[9]", {1}},
                  {"M * [1, 10] .* 2", {8, 20, 4, 60}},
                  {"M' @ [1, 10]", {24, 31}},
@@ -142,6 +142,11 @@ TEST(Statements, GiveRolesAndShapes) {
   EXPECT_EQ(shape_of_y("data x; for k in 1:3 { y[:, k] = k * x }"), (Shape{2, 3}));
 }
 
+TEST(Statements, LeaveAnEmptyVectorAfterALoopOfNoSteps) {
+  const Story story = story_of("for k in 1:0 { b[k] ~ normal(0, 1) }; r = [len(b), 1 + sum(b)]");
+  EXPECT_EQ(run_story(story).values.at("r"), (Numbers{0, 1}));
+}
+
 TEST(Statements, BoundParams) {
   const Story story = story_of("param a, b > 0, c[2] < 3, 0 < p < 1, 5 >= q >= a, a < r, s < a");
   const auto bounds = [&](std::size_t site) {
@@ -222,6 +227,11 @@ TEST(Kernels, HandTheirDrawsToWhatTheyDefine) {
     EXPECT_EQ(story.quantities[0].role, Quantity::Role::kRandom);
     EXPECT_NEAR(run_story(story).log_density, expected, 1e-12) << model;
   }
+}
+
+TEST(Kernels, KeepTheirNamesApartFromTheModels) {
+  const Story story = story_of("fn k() { x ~ normal(0, 1); return x^2 }; x = k()");
+  EXPECT_EQ(sites_of(story, "x_"), 1);
 }
 
 TEST(Functions, MayRecurseAndReplaceBuiltins) {

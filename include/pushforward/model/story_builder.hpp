@@ -59,6 +59,8 @@ class StoryBuilder {
   /// its role too unless kParameter. One that is given and never defined becomes kData.
   std::size_t declare(Quantity quantity);
   const Quantity& quantity(std::size_t number) const;
+  /// False until the data, settle_shape() or a definition has given it axes.
+  bool has_shape(std::size_t quantity) const;
   void settle_shape(std::size_t quantity, const Shape& shape, const Place& place);
   /// The length of an axis, which this settles.
   std::size_t length(std::size_t quantity, std::size_t axis, const Place& place);
@@ -88,7 +90,8 @@ class StoryBuilder {
   void rewind(const Mark& mark);
 
   /// Throws ModelError for a lookahead that is an error. Quantities that have no element, or are
-  /// hidden and have no site, are left out, so the numbers may change.
+  /// hidden and have no site, are left out, so the numbers may change. A hidden quantity with
+  /// the name of a visible one gains a `_`.
   Story finish() &&;
 
  private:
