@@ -93,7 +93,8 @@ void ColumnBuilder::fail_mixed() const {
   const auto& [word, label] =
       *std::min_element(labels_.begin(), labels_.end(),
                         [](const auto& a, const auto& b) { return a.second.code < b.second.code; });
-  const bool leads = labels_.size() == 1 && size_ == 1 && label.line < first_number_line_;
+  const bool leads = labels_.size() == 1 && size_ == 1 && label.line < first_number_line_ &&
+                     !is_decorated_number(word);
   fail(label.line,
        fmt::format("{} is not a number, but line {} has one here. {}", in_quotes(word),
                    first_number_line_,

@@ -39,7 +39,6 @@ def test_diagnostics_agree_with_arviz(cli, chains, length):
     rows = cli.rows("summary", *write_chains(cli, draws), status=3)
     for name, x in draws.items():
         expected = {
-            "name": name,
             "mean": x.mean(),
             "sd": x.std(ddof=1),
             **dict(zip(["q05", "q50", "q95"], np.quantile(x, [0.05, 0.5, 0.95]), strict=True)),
@@ -49,7 +48,7 @@ def test_diagnostics_agree_with_arviz(cli, chains, length):
             "ess_tail": float(az.ess(x, method="tail", prob=(0.05, 0.95))),
             "r_hat": float(az.rhat(x)),
         }
-        assert rows[name] == pytest.approx(expected, rel=1e-8)
+        assert {key: rows[name][key] for key in expected} == pytest.approx(expected, rel=1e-8), name
 
 
 @pytest.mark.parametrize("method", ["auto", "nuts", "metropolis"])

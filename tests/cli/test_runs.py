@@ -14,7 +14,7 @@ def contents(folder):
 
 
 def stop_while_sampling(cli, arguments, stop):
-    """Runs on a terminal until the progress bar shows an ESS, and returns the exit status."""
+    """Runs on a terminal until the progress bar is past warm-up, and returns the exit status."""
     terminal, its_end = pty.openpty()
     command = [cli.program, *arguments]
     with subprocess.Popen(
@@ -23,7 +23,7 @@ def stop_while_sampling(cli, arguments, stop):
         os.close(its_end)
         try:
             screen = b""
-            while b"% ESS" not in screen:
+            while b"sampling [" not in screen:
                 screen += os.read(terminal, 1000)
             run.send_signal(stop)
             return run.wait(timeout=60)
@@ -69,13 +69,13 @@ def test_a_full_disk_leaves_the_earlier_run_whole(cli):
 def test_a_stopped_run_keeps_its_draws_and_resumes(cli):
     rows = "".join(f"{i % 997 / 500 - 1},{i % 13}\n" for i in range(5000))
     model = cli.write("m.pf", "data x, y\nb ~ normal(0, 1)\ny ~ student_t(4, b * x, 9)\n")
-    endless = ["sample", model, cli.write("d.csv", "x,y\n" + rows), "--ess", "1e7"]
-    endless += ["--output", "run"]
+    long_run = ["sample", model, cli.write("d.csv", "x,y\n" + rows), "--draws", "20000"]
+    long_run += ["--warmup", "50", "--output", "run"]
 
-    assert stop_while_sampling(cli, endless, signal.SIGINT) == 3
+    assert stop_while_sampling(cli, long_run, signal.SIGINT) == 3
     first = cli.json("summary", "run", status=3)
     assert "stopped" in first["advice"][0]
-    assert "--resume" in cli(*endless, status=2).stderr
+    assert "--resume" in cli(*long_run, status=2).stderr
 
-    assert stop_while_sampling(cli, [*endless, "--resume"], signal.SIGTERM) == 3
+    assert stop_while_sampling(cli, [*long_run, "--resume"], signal.SIGTERM) == 3
     assert cli.json("summary", "run", status=3)["draws"] > first["draws"] > 0
