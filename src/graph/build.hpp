@@ -22,6 +22,19 @@ Expr scatter_sum(const Expr& a, const SharedPositions& positions, std::size_t si
 Expr place(const Expr& values, const Expr& positions, std::size_t size);
 Expr linear_transposed(const Array& matrix, const Expr& vector);
 
+/// `a` rebuilt on replace(argument) for each argument, or `a` itself if none of them changes.
+template <class Replace>
+Expr with_arguments(const Expr& a, Replace replace) {
+  std::vector<Expr> arguments;
+  arguments.reserve(a->arguments.size());
+  bool changed = false;
+  for (const Expr& argument : a->arguments) {
+    arguments.push_back(replace(argument));
+    changed |= arguments.back().node() != argument.node();
+  }
+  return changed ? rebuild(*a.node(), std::move(arguments)) : a;
+}
+
 const SharedPositions& shared_positions(const Expr& gather_or_scatter);
 /// first, first + 1, ...
 Positions consecutive(std::size_t count, std::size_t first = 0);

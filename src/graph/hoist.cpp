@@ -1,11 +1,12 @@
 // Nodes that are the same function of like leaves cannot depend on one another, so they can be
 // computed together. A node on a recurrence has a longer history in each step, and matches no
 // other.
+#include <algorithm>
 #include <map>
 
+#include "graph/build.hpp"
 #include "graph/instruction.hpp"
 #include "graph/numbering.hpp"
-#include "graph/share.hpp"
 #include "graph/steps.hpp"
 
 namespace pushforward {
@@ -40,27 +41,22 @@ std::vector<std::vector<std::uint32_t>> group_by_pattern(const Numbering& number
 Expr hoist_from_recurrences(const Expr& root) {
   const Numbering numbering({&root, 1});
   std::vector<Expr> rewritten = numbering.nodes();
-  const auto rewrite_all = [&](Steps nodes) {
-    for (Expr& node : nodes) node = rewritten[numbering[node]];
-    return nodes;
+  const auto rewrite = [&](const Expr& node) { return rewritten[numbering[node]]; };
+  const auto pack = [&](Steps operands) {
+    std::transform(operands.begin(), operands.end(), operands.begin(), rewrite);
+    return concatenate(operands);
   };
   for (const std::vector<std::uint32_t>& group : group_by_pattern(numbering)) {
-    Steps steps;
-    for (const std::uint32_t id : group) steps.push_back(rewritten[id]);
-    if (steps.size() >= kFewestHoisted && combinable(steps[0])) {
-      const Expr whole =
-          combine(steps, [&](const Steps& operands) { return concatenate(rewrite_all(operands)); });
-      const std::size_t size = steps[0].size();
-      for (std::size_t i = 0; i < group.size(); ++i)
-        rewritten[group[i]] = slice(whole, i * size, size);
+    if (group.size() < kFewestHoisted || !combinable(rewritten[group[0]])) {
+      for (const std::uint32_t id : group) rewritten[id] = with_arguments(rewritten[id], rewrite);
       continue;
     }
-    for (const std::uint32_t id : group) {
-      const Node& node = *rewritten[id].node();
-      Steps arguments = rewrite_all(node.arguments);
-      if (!same_nodes(arguments, node.arguments))
-        rewritten[id] = rebuild(node, std::move(arguments));
-    }
+    Steps steps;
+    for (const std::uint32_t id : group) steps.push_back(rewritten[id]);
+    const Expr whole = combine(steps, pack);
+    const std::size_t size = steps[0].size();
+    for (std::size_t i = 0; i < group.size(); ++i)
+      rewritten[group[i]] = slice(whole, i * size, size);
   }
   return rewritten.back();
 }

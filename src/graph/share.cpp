@@ -43,6 +43,11 @@ struct ComputationHash {
   }
 };
 
+bool same_nodes(const std::vector<Expr>& a, const std::vector<Expr>& b) {
+  return std::equal(a.begin(), a.end(), b.begin(), b.end(),
+                    [](const Expr& x, const Expr& y) { return x.node() == y.node(); });
+}
+
 struct SameComputation {
   bool operator()(const Expr& a, const Expr& b) const {
     return a->op == b->op && a.size() == b.size() && same_nodes(a->arguments, b->arguments) &&
@@ -51,11 +56,6 @@ struct SameComputation {
 };
 
 }  // namespace
-
-bool same_nodes(const std::vector<Expr>& a, const std::vector<Expr>& b) {
-  return std::equal(a.begin(), a.end(), b.begin(), b.end(),
-                    [](const Expr& x, const Expr& y) { return x.node() == y.node(); });
-}
 
 std::vector<Expr> share(std::span<const Expr> roots) {
   const Numbering numbering(roots);

@@ -7,8 +7,6 @@
 
 namespace pushforward {
 
-bool same_nodes(const std::vector<Expr>& a, const std::vector<Expr>& b);
-
 /// The same expressions, with one node for each distinct computation.
 std::vector<Expr> share(std::span<const Expr> roots);
 

@@ -1,3 +1,4 @@
+#include "graph/build.hpp"
 #include "graph/numbering.hpp"
 #include "pushforward/graph/passes.hpp"
 #include "pushforward/numerics/error.hpp"
@@ -13,14 +14,7 @@ Expr Substitution::operator()(const Expr& expression) {
   if (!expression) return {};
   const auto rewritten = [&](const Expr& a) { return known_.at(a.node()).rewritten; };
   const auto rewrite = [&](const Expr& a) {
-    std::vector<Expr> arguments;
-    arguments.reserve(a->arguments.size());
-    bool changed = false;
-    for (const Expr& argument : a->arguments) {
-      arguments.push_back(rewritten(argument));
-      changed |= arguments.back().node() != argument.node();
-    }
-    known_.emplace(a.node(), Entry{a, changed ? rebuild(*a.node(), std::move(arguments)) : a});
+    known_.emplace(a.node(), Entry{a, with_arguments(a, rewritten)});
   };
   depth_first(
       expression, [&](const Expr& a) { return known_.contains(a.node()); }, rewrite);
