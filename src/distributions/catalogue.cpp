@@ -1,4 +1,6 @@
 // The built-in families, by name.
+#include "distributions/catalogue.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -78,6 +80,10 @@ std::shared_ptr<const formulas::DefinedFamily> find_form(std::string_view name,
 }
 
 }  // namespace
+
+std::vector<std::shared_ptr<const Family>> all_families() {
+  return {catalogue().begin(), catalogue().end()};
+}
 
 std::vector<std::string> family_names() {
   std::vector<std::string> names;

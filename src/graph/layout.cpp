@@ -21,16 +21,16 @@ struct Lifetime {
   std::size_t last = 0;
 };
 
-bool is_written_by_a_step(const Value& value) {
-  return value.kind == Value::Kind::kComputed || value.kind == Value::Kind::kConcatenation ||
-         value.kind == Value::Kind::kCalled;
+bool is_written_by_a_step(const PlanValue& value) {
+  return value.kind == PlanValue::Kind::kComputed ||
+         value.kind == PlanValue::Kind::kConcatenation || value.kind == PlanValue::Kind::kCalled;
 }
 
 std::vector<bool> find_stored(const ValuePlan& plan) {
   std::vector<bool> stored(plan.values.size());
   for (const ValueId id : plan.inputs) stored[id] = true;
   for (const ValueId id : plan.outputs) stored[id] = true;
-  for (const Value& user : plan.values) {
+  for (const PlanValue& user : plan.values) {
     for (std::size_t k = 0; k < user.arguments.size(); ++k) {
       if (!plan.flows_within_loop(user, k) && !reads_stream(plan, user, k)) {
         stored[user.arguments[k]] = true;
@@ -40,11 +40,11 @@ std::vector<bool> find_stored(const ValuePlan& plan) {
   return stored;
 }
 
-std::vector<Home> find_homes(const std::vector<Value>& values) {
+std::vector<Home> find_homes(const std::vector<PlanValue>& values) {
   std::vector<Home> homes(values.size());
   for (ValueId id = 0; id < values.size(); ++id) homes[id].owner = id;
   for (ValueId id = values.size(); id-- > 0;) {
-    if (values[id].kind != Value::Kind::kConcatenation) continue;
+    if (values[id].kind != PlanValue::Kind::kConcatenation) continue;
     std::size_t offset = homes[id].offset;
     for (const ValueId part : values[id].arguments) {
       if (is_written_by_a_step(values[part]) && homes[part].owner == part) {
@@ -54,8 +54,8 @@ std::vector<Home> find_homes(const std::vector<Value>& values) {
     }
   }
   for (ValueId id = 0; id < values.size(); ++id) {
-    const Value& value = values[id];
-    if (value.kind != Value::Kind::kView) continue;
+    const PlanValue& value = values[id];
+    if (value.kind != PlanValue::Kind::kView) continue;
     homes[id] = homes[value.arguments[0]];
     if (value.node->op == Op::kSlice) homes[id].offset += value.node->first();
   }
@@ -65,7 +65,7 @@ std::vector<Home> find_homes(const std::vector<Value>& values) {
 std::vector<Lifetime> find_lifetimes(const ValuePlan& plan, const std::vector<Home>& homes) {
   std::vector<Lifetime> lifetimes(plan.values.size());
   for (ValueId id = 0; id < plan.values.size(); ++id) {
-    const Value& value = plan.values[id];
+    const PlanValue& value = plan.values[id];
     if (!is_written_by_a_step(value)) continue;
     Lifetime& own = lifetimes[homes[id].owner];
     own = {std::min<std::size_t>(own.first, value.step),
@@ -94,14 +94,14 @@ std::size_t Allocator::take(std::size_t size) {
   return offset;
 }
 
-bool reads_stream(const ValuePlan& plan, const Value& user, std::size_t k) {
-  const Value& argument = plan.values[user.arguments[k]];
-  const bool by_row = user.reads_by_row(k) || user.kind == Value::Kind::kConcatenation;
-  return by_row && argument.kind == Value::Kind::kConstant && argument.size > kTileRows;
+bool reads_stream(const ValuePlan& plan, const PlanValue& user, std::size_t k) {
+  const PlanValue& argument = plan.values[user.arguments[k]];
+  const bool by_row = user.reads_by_row(k) || user.kind == PlanValue::Kind::kConcatenation;
+  return by_row && argument.kind == PlanValue::Kind::kConstant && argument.size > kTileRows;
 }
 
 MemoryLayout lay_out(const ValuePlan& plan) {
-  const std::vector<Value>& values = plan.values;
+  const std::vector<PlanValue>& values = plan.values;
   const std::vector<bool> stored = find_stored(plan);
   const std::vector<Home> homes = find_homes(values);
   const std::vector<Lifetime> lifetimes = find_lifetimes(plan, homes);
@@ -109,7 +109,7 @@ MemoryLayout lay_out(const ValuePlan& plan) {
   MemoryLayout layout{.offsets = std::vector<std::optional<std::size_t>>(values.size())};
   Allocator allocator;
   for (ValueId id = 0; id < values.size(); ++id) {
-    if (values[id].kind == Value::Kind::kNoise)
+    if (values[id].kind == PlanValue::Kind::kNoise)
       layout.offsets[id] = allocator.take(values[id].size);
   }
   layout.noise = {0, allocator.size()};

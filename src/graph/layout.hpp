@@ -33,6 +33,6 @@ struct MemoryLayout {
 MemoryLayout lay_out(const ValuePlan& plan);
 
 /// Whether argument k is a long constant, which `user` reads without a copy for each lane.
-bool reads_stream(const ValuePlan& plan, const Value& user, std::size_t k);
+bool reads_stream(const ValuePlan& plan, const PlanValue& user, std::size_t k);
 
 }  // namespace pushforward

@@ -12,7 +12,7 @@
 namespace pushforward {
 namespace {
 
-using Kind = Value::Kind;
+using Kind = PlanValue::Kind;
 
 Kind value_kind(Op op) {
   switch (op) {
@@ -39,7 +39,7 @@ class Selection {
  public:
   explicit Selection(ValuePlan& plan) : numbering_(plan.roots), values_(plan.values) {
     for (const Expr& node : numbering_.nodes()) {
-      Value value{.kind = value_kind(node->op), .node = node.node()};
+      PlanValue value{.kind = value_kind(node->op), .node = node.node()};
       value.size = value.rows = node.size();
       for (const Expr& argument : node->arguments) value.arguments.push_back(id_of(argument));
       if (value.kind == Kind::kComputed) {
@@ -57,22 +57,22 @@ class Selection {
 
  private:
   /// Whether argument k has this opcode and no other use, and runs over the same rows.
-  bool absorbs(const Value& user, std::size_t k, Opcode opcode) const {
-    const Value& argument = values_[user.arguments[k]];
+  bool absorbs(const PlanValue& user, std::size_t k, Opcode opcode) const {
+    const PlanValue& argument = values_[user.arguments[k]];
     return argument.kind == Kind::kComputed && argument.opcode == opcode &&
            argument.size == user.rows && numbering_.uses(user.node->arguments[k]) == 1;
   }
 
   /// Takes over the operands of argument k, a square's twice.
-  std::vector<ValueId> absorb(const Value& user, std::size_t k) {
-    Value& argument = values_[user.arguments[k]];
+  std::vector<ValueId> absorb(const PlanValue& user, std::size_t k) {
+    PlanValue& argument = values_[user.arguments[k]];
     argument.kind = Kind::kFused;
     std::vector<ValueId> operands = std::exchange(argument.arguments, {});
     if (argument.opcode == Opcode::kSquare) operands.push_back(operands[0]);
     return operands;
   }
 
-  void fuse(Value& value) {
+  void fuse(PlanValue& value) {
     const auto product = [&](std::size_t k) {
       return absorbs(value, k, Opcode::kMultiply) || absorbs(value, k, Opcode::kSquare);
     };
@@ -96,10 +96,10 @@ class Selection {
   }
 
   /// Only arithmetic reads streams and repeats an element. Other instructions get a full copy.
-  void spread_operands(Value& value) {
+  void spread_operands(PlanValue& value) {
     if (is_arithmetic(value.opcode) || value.opcode == Opcode::kDot) return;
     for (std::size_t k = 0; k < value.arguments.size(); ++k) {
-      const Value& argument = values_[value.arguments[k]];
+      const PlanValue& argument = values_[value.arguments[k]];
       const bool streamed = argument.kind == Kind::kConstant && value.in_loop();
       if (!value.reads_by_row(k) || (argument.size == value.rows && !streamed)) continue;
       values_.push_back(
@@ -109,11 +109,11 @@ class Selection {
   }
 
   Numbering numbering_;
-  std::vector<Value>& values_;
+  std::vector<PlanValue>& values_;
   std::vector<ValueId> ids_;
 };
 
-bool may_share_loop(const Value& user, std::size_t k, const Value& argument) {
+bool may_share_loop(const PlanValue& user, std::size_t k, const PlanValue& argument) {
   return user.in_loop() && user.reads_by_row(k) && argument.in_loop() && !argument.reduces() &&
          argument.rows == user.rows;
 }
@@ -121,13 +121,13 @@ bool may_share_loop(const Value& user, std::size_t k, const Value& argument) {
 /// Stages alternate: even ones run single instructions, odd ones a loop for each length of array.
 /// Everything goes as early as it can; then each long array moves as late as it can, to the loop
 /// that uses it, so that a gradient's forward and reverse passes share their tiles.
-std::vector<std::uint32_t> assign_stages(const std::vector<Value>& values) {
+std::vector<std::uint32_t> assign_stages(const std::vector<PlanValue>& values) {
   std::vector<std::uint32_t> stages(values.size());
   for (ValueId id = 0; id < values.size(); ++id) {
-    const Value& value = values[id];
+    const PlanValue& value = values[id];
     std::uint32_t stage = 0;
     for (std::size_t k = 0; k < value.arguments.size(); ++k) {
-      const Value& argument = values[value.arguments[k]];
+      const PlanValue& argument = values[value.arguments[k]];
       const bool waits = argument.in_loop() && !may_share_loop(value, k, argument);
       stage = std::max(stage, stages[value.arguments[k]] + (waits ? 1 : 0));
     }
@@ -137,7 +137,7 @@ std::vector<std::uint32_t> assign_stages(const std::vector<Value>& values) {
   constexpr std::uint32_t kUnused = std::numeric_limits<std::uint32_t>::max();
   std::vector<std::uint32_t> latest(values.size(), kUnused);
   for (ValueId id = values.size(); id-- > 0;) {
-    const Value& value = values[id];
+    const PlanValue& value = values[id];
     if (value.in_loop() && !value.reduces() && latest[id] != kUnused) stages[id] = latest[id];
     for (std::size_t k = 0; k < value.arguments.size(); ++k) {
       const ValueId argument = value.arguments[k];
@@ -159,7 +159,7 @@ void order_steps(ValuePlan& plan) {
   std::iota(order.begin(), order.end(), 0);
   std::stable_sort(order.begin(), order.end(), [&](auto a, auto b) { return group(a) < group(b); });
   for (const ValueId id : order) {
-    Value& value = plan.values[id];
+    PlanValue& value = plan.values[id];
     if (value.kind < Kind::kComputed || value.kind == Kind::kFused) continue;
     if (!value.in_loop() || plan.steps.empty() || group(plan.steps.back()[0]) != group(id)) {
       plan.steps.emplace_back();
@@ -201,8 +201,8 @@ Opcode opcode_of(Op op) {
   throw Error("an operation has no instruction");
 }
 
-bool ValuePlan::flows_within_loop(const Value& user, std::size_t k) const {
-  const Value& argument = values[user.arguments[k]];
+bool ValuePlan::flows_within_loop(const PlanValue& user, std::size_t k) const {
+  const PlanValue& argument = values[user.arguments[k]];
   return may_share_loop(user, k, argument) && argument.step == user.step;
 }
 
@@ -219,7 +219,7 @@ ValuePlan plan(std::span<const Expr> inputs, std::span<const Expr> outputs) {
   }
   // The listed inputs were numbered first.
   for (ValueId id = 0; id < result.values.size(); ++id) {
-    const Value& value = result.values[id];
+    const PlanValue& value = result.values[id];
     if (value.kind == Kind::kInput && value.size > 0 && id >= inputs.size()) {
       throw Error("an output of a program depends on an input that it was not given");
     }

@@ -13,7 +13,7 @@ namespace pushforward {
 using ValueId = std::uint32_t;
 
 /// An array of the program, and how it comes about.
-struct Value {
+struct PlanValue {
   enum class Kind : std::uint8_t {
     kInput,
     kNoise,
@@ -47,7 +47,7 @@ struct Value {
 
 struct ValuePlan {
   /// Each after its arguments.
-  std::vector<Value> values;
+  std::vector<PlanValue> values;
   std::vector<ValueId> inputs;
   std::vector<ValueId> outputs;
   /// In running order. A step is one value, or all the values of one loop.
@@ -56,7 +56,7 @@ struct ValuePlan {
   std::vector<Expr> roots;
 
   /// Whether `user` takes argument k tile by tile, as its own loop makes it.
-  bool flows_within_loop(const Value& user, std::size_t k) const;
+  bool flows_within_loop(const PlanValue& user, std::size_t k) const;
 };
 
 ValuePlan plan(std::span<const Expr> inputs, std::span<const Expr> outputs);

@@ -29,7 +29,7 @@ class Writer {
     for (const ValueId id : plan_.inputs) code_.inputs.push_back(extent(id));
     for (const ValueId id : plan_.outputs) code_.outputs.push_back(extent(id));
     for (ValueId id = 0; id < plan_.values.size(); ++id) {
-      if (value(id).kind == Value::Kind::kConstant && layout_.offsets[id]) {
+      if (value(id).kind == PlanValue::Kind::kConstant && layout_.offsets[id]) {
         code_.preloaded.emplace_back(*layout_.offsets[id], value(id).node->array());
       }
     }
@@ -37,18 +37,18 @@ class Writer {
       const ValueId id = step[0];
       if (value(id).in_loop()) {
         write_loop(step);
-      } else if (value(id).kind == Value::Kind::kComputed) {
+      } else if (value(id).kind == PlanValue::Kind::kComputed) {
         write_single(id);
-      } else if (value(id).kind == Value::Kind::kConcatenation) {
+      } else if (value(id).kind == PlanValue::Kind::kConcatenation) {
         write_concatenation(id);
-      } else if (value(id).kind == Value::Kind::kCalled) {
+      } else if (value(id).kind == PlanValue::Kind::kCalled) {
         write_call(id);
       }
     }
   }
 
  private:
-  const Value& value(ValueId id) const { return plan_.values[id]; }
+  const PlanValue& value(ValueId id) const { return plan_.values[id]; }
   Extent extent(ValueId id) const { return {*layout_.offsets[id], value(id).size}; }
   Operand stored(ValueId id, Region region = Region::kFixed) const {
     return {static_cast<std::uint32_t>(*layout_.offsets[id]), region};
@@ -58,7 +58,7 @@ class Writer {
   }
 
   /// Argument k, from memory or from a stream.
-  Operand operand(const Value& user, std::size_t k) {
+  Operand operand(const PlanValue& user, std::size_t k) {
     const ValueId id = user.arguments[k];
     if (reads_stream(plan_, user, k)) {
       code_.details.push_back(value(id).node->detail);
@@ -71,7 +71,7 @@ class Writer {
   }
 
   /// An instruction that still lacks its operands and its result.
-  ArrayInstruction start(const Value& computed) {
+  ArrayInstruction start(const PlanValue& computed) {
     ArrayInstruction instruction{.opcode = computed.opcode};
     instruction.width = computed.reduces() ? computed.size : value(computed.arguments[0]).size;
     double cost = 1;
@@ -104,7 +104,7 @@ class Writer {
   }
 
   void write_single(ValueId id) {
-    const Value& computed = value(id);
+    const PlanValue& computed = value(id);
     ArrayInstruction instruction = start(computed);
     instruction.result = stored(id);
     for (std::size_t k = 0; k < computed.arguments.size(); ++k) {
@@ -116,7 +116,7 @@ class Writer {
 
   /// Copies in those parts that were not computed in place.
   void write_concatenation(ValueId id) {
-    const Value& whole = value(id);
+    const PlanValue& whole = value(id);
     Operand place = stored(id);
     for (std::size_t k = 0; k < whole.arguments.size(); ++k) {
       const ValueId part = whole.arguments[k];
@@ -146,7 +146,7 @@ class Writer {
     std::unordered_map<ValueId, std::size_t> live;
     std::vector<ArrayInstruction> body;
     for (const ValueId id : members) {
-      const Value& computed = value(id);
+      const PlanValue& computed = value(id);
       ArrayInstruction& instruction = body.emplace_back(start(computed));
       if (layout_.offsets[id]) {
         instruction.result = stored(id, computed.reduces() ? Region::kFixed : Region::kRows);
@@ -184,7 +184,7 @@ class Writer {
     loop.scratch_per_chunk = tiles.size();
     std::vector<std::pair<ValueId, std::size_t>> partial_sums;
     for (std::size_t i = 0; i < members.size(); ++i) {
-      const Value& member = value(members[i]);
+      const PlanValue& member = value(members[i]);
       if (!member.reduces()) continue;
       append({.opcode = Opcode::kClear, .result = stored(members[i])}, member.size);
       if (loop.chunks == 1) continue;

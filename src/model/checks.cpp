@@ -35,41 +35,6 @@ void add_bound_checks(const Support& support, const Tensor& x, std::vector<Check
   }
 }
 
-/// What a value from outside has to satisfy. Each text completes "the distribution gives".
-std::vector<Check> support_checks(const Support& support, const Tensor& x, bool may_be_nan) {
-  using Kind = Support::Kind;
-  std::vector<Check> checks;
-  if (may_be_nan) {
-    const Tensor finite = less(abs(x), std::numeric_limits<double>::infinity());
-    checks.push_back(holds_for(finite, x, "only finite values"));
-  }
-  if (is_discrete(support.kind)) {
-    checks.push_back(holds_for(equal(floor(x), x), x, "only whole numbers"));
-  }
-  if (support.kind == Kind::kReal || support.kind == Kind::kInteger ||
-      support.kind == Kind::kOrdered) {
-    add_bound_checks(support, x, checks);
-  }
-  if (support.kind == Kind::kSimplex || support.kind == Kind::kCounts) {
-    add_bound_checks({Kind::kReal, 0.0}, x, checks);
-  }
-  if (support.kind == Kind::kOrdered && x.size() > 1) {
-    const Tensor rise = segment(x, 1, x.size() - 1) - segment(x, 0, x.size() - 1);
-    const Tensor least = -max_last(-rise);
-    checks.push_back(holds_for(less_equal(0, least), least, "only increasing vectors"));
-  }
-  if (support.kind == Kind::kSimplex)
-    checks.push_back(is_one(sum(x), "only vectors that sum to 1"));
-  if (support.kind == Kind::kCounts && support.upper) {
-    checks.push_back(holds_for(equal(sum(x), support.upper), sum(x), "only vectors that sum to ",
-                               support.upper));
-  }
-  if (support.kind == Kind::kCorrelationCholesky) {
-    checks.push_back(is_one(sum_last(square(x)), "only rows whose squares sum to 1"));
-  }
-  return checks;
-}
-
 std::vector<Check> all_checks(const StoryPlan& plan, const Group& group,
                               const Distribution& distribution, const Tensor& value) {
   std::vector<Check> checks;
@@ -158,6 +123,40 @@ ModelError describe_failure(const StoryPlan& plan, const Group& group, const Che
 }
 
 }  // namespace
+
+std::vector<Check> support_checks(const Support& support, const Tensor& x, bool may_be_nan) {
+  using Kind = Support::Kind;
+  std::vector<Check> checks;
+  if (may_be_nan) {
+    const Tensor finite = less(abs(x), std::numeric_limits<double>::infinity());
+    checks.push_back(holds_for(finite, x, "only finite values"));
+  }
+  if (is_discrete(support.kind)) {
+    checks.push_back(holds_for(equal(floor(x), x), x, "only whole numbers"));
+  }
+  if (support.kind == Kind::kReal || support.kind == Kind::kInteger ||
+      support.kind == Kind::kOrdered) {
+    add_bound_checks(support, x, checks);
+  }
+  if (support.kind == Kind::kSimplex || support.kind == Kind::kCounts) {
+    add_bound_checks({Kind::kReal, 0.0}, x, checks);
+  }
+  if (support.kind == Kind::kOrdered && x.size() > 1) {
+    const Tensor rise = segment(x, 1, x.size() - 1) - segment(x, 0, x.size() - 1);
+    const Tensor least = -max_last(-rise);
+    checks.push_back(holds_for(less_equal(0, least), least, "only increasing vectors"));
+  }
+  if (support.kind == Kind::kSimplex)
+    checks.push_back(is_one(sum(x), "only vectors that sum to 1"));
+  if (support.kind == Kind::kCounts && support.upper) {
+    checks.push_back(holds_for(equal(sum(x), support.upper), sum(x), "only vectors that sum to ",
+                               support.upper));
+  }
+  if (support.kind == Kind::kCorrelationCholesky) {
+    checks.push_back(is_one(sum_last(square(x)), "only rows whose squares sum to 1"));
+  }
+  return checks;
+}
 
 std::vector<Check> open_checks(const StoryPlan& plan, const Group& group,
                                const Distribution& distribution, const Tensor& value) {

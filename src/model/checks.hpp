@@ -20,6 +20,9 @@ struct Check {
   Tensor bound;
 };
 
+/// What a value from outside has to satisfy. Each text completes "the distribution gives".
+std::vector<Check> support_checks(const Support& support, const Tensor& x, bool may_be_nan);
+
 /// The checks of a group that have to be made at each point. It leaves out those that the supports
 /// prove, and makes the constant ones now: it throws ModelError if one of them fails.
 std::vector<Check> open_checks(const StoryPlan& plan, const Group& group,

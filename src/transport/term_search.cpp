@@ -11,7 +11,7 @@
 #include "numerics/linalg.hpp"
 #include "transport/row_fit.hpp"
 
-// Until the rows are put in order, a Factor's `row` is a coordinate.
+// Until the rows are put in order, a TermFactor's `row` is a coordinate.
 namespace pushforward {
 namespace {
 
@@ -27,8 +27,8 @@ constexpr double kLargestSay = 3;
 // A term needs this share of its square to be new to the sum.
 constexpr double kLeastNovelty = 1e-7;
 
-Term times(Term term, const Factor& factor) {
-  for (Factor& old : std::span(term.factors).first(term.degree)) {
+Term times(Term term, const TermFactor& factor) {
+  for (TermFactor& old : std::span(term.factors).first(term.degree)) {
     if (old.basis == Basis::kLinear) old.basis = Basis::kCapped;
   }
   term.coefficient = 0;
@@ -110,7 +110,7 @@ class TermSearch {
   }
 
   Column values_of(const Term& term) const {
-    const auto basis = [this](const Factor& factor) -> const Column& {
+    const auto basis = [this](const TermFactor& factor) -> const Column& {
       return parents_.at(factor.row).bases[static_cast<std::size_t>(factor.basis)];
     };
     Column values = basis(term.factors[0]);
@@ -189,7 +189,7 @@ class TermSearch {
 
   static bool uses_any(const Term& term, const std::set<std::size_t>& coordinates) {
     return std::any_of(term.factors.begin(), term.factors.begin() + term.degree,
-                       [&](const Factor& factor) { return coordinates.contains(factor.row); });
+                       [&](const TermFactor& factor) { return coordinates.contains(factor.row); });
   }
 
   // The candidate with the largest Rao statistic, given the terms that the sum has already.
@@ -322,7 +322,7 @@ class TermSearch {
     row.log_scale = fit.log_scale.terms;
     for (std::vector<Term>* terms : {&row.location, &row.log_scale}) {
       for (Term& term : *terms) {
-        for (Factor& factor : std::span(term.factors).first(term.degree)) {
+        for (TermFactor& factor : std::span(term.factors).first(term.degree)) {
           factor.row = positions.at(factor.row);
         }
       }

@@ -18,11 +18,11 @@ enum class Basis : std::uint8_t {
 };
 inline constexpr std::size_t kBases = 3;
 
-struct Factor {
+struct TermFactor {
   std::size_t row = 0;
   Basis basis = Basis::kLinear;
 
-  auto operator<=>(const Factor&) const = default;
+  auto operator<=>(const TermFactor&) const = default;
 };
 
 /// A coefficient times the first `degree` factors.
@@ -31,7 +31,7 @@ struct Term {
 
   double coefficient = 0;
   std::size_t degree = 0;
-  std::array<Factor, kMostFactors> factors{};
+  std::array<TermFactor, kMostFactors> factors{};
 };
 
 /// A row's shape h has h(0) = 0, and a slope that is linear between the integers from -3 to 3 and

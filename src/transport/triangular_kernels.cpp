@@ -56,7 +56,7 @@ HWY_INLINE void store_bases(const Row& row, const Pack& z, Lanes* own) {
   store(g.slope, own[kSigmoidSlope]);
 }
 
-HWY_INLINE Lanes& slot_of(const Factor& factor, Slot first, Lanes* scratch) {
+HWY_INLINE Lanes& slot_of(const TermFactor& factor, Slot first, Lanes* scratch) {
   return scratch[factor.row * kScratchPerRow + first + static_cast<std::size_t>(factor.basis)];
 }
 

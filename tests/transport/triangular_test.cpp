@@ -19,10 +19,10 @@ constexpr double kNudge = 1e-6;
 
 // Every kind of term, in the order 2, 0, 3 of the coordinates. Coordinate 1 has no row.
 std::vector<Row> rows_of_every_kind() {
-  const Factor line{0, Basis::kLinear};
-  const Factor u{0, Basis::kCapped};
-  const Factor g{0, Basis::kSigmoid};
-  const Factor v{1, Basis::kCapped};
+  const TermFactor line{0, Basis::kLinear};
+  const TermFactor u{0, Basis::kCapped};
+  const TermFactor g{0, Basis::kSigmoid};
+  const TermFactor v{1, Basis::kCapped};
   return {{2, -1.5, 2, true, {{0.1}}, {{-0.2}}, {0.5, 0.7, 1, 1.4, 0.9, 1.6, 2}},
           {0, -1, 1, true, {{0.3, 1, {line}}, {0.8, 2, {u, u}}}, {{0.1}, {0.6, 1, {g}}}, {}},
           {3, 0, 0, false, {{0.2, 3, {u, v, v}}}, {{0.3, 2, {g, v}}}, {2, 1, 1, 0.6, 1, 1, 0.4}}};

@@ -1,0 +1,124 @@
+"""Draws from a posterior."""
+
+import functools
+import os
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._arguments import Floats, Path, Seed, choose_seed, floats, names_of, natural, thread_limit
+from ._data import DataLike
+from ._fit import ConvergenceWarning, Fit
+from ._measure import Kernel, Measure
+from ._model import Model, as_model
+from ._progress import Report, reporting
+from ._target import Target
+
+Proposal: TypeAlias = Kernel | Callable[[Floats, np.random.Generator], tuple[ArrayLike, float]]
+
+
+def sample(
+    model: Model | Measure | Target,
+    data: DataLike = None,
+    *,
+    method: Literal["auto", "hmc", "nuts", "transport", "metropolis", "importance"] = "auto",
+    seed: Seed = None,
+    ess: float | None = None,
+    threads: int | None = None,
+    chains: int | None = None,
+    warmup: int | None = None,
+    draws: int | None = None,
+    max_evaluations: int | None = None,
+    adapt_every: int | None = None,
+    keep: Sequence[str] = (),
+    proposal: Proposal | None = None,
+    checkpoint: Path | None = None,
+    progress: bool | Report | None = None,
+) -> Fit:
+    """Draws from the posterior of a model given data, of a conditioned measure, or of a Target.
+
+    A run that cannot be trusted issues a `ConvergenceWarning`. Ctrl-C stops the run: the draws so
+    far are returned, with that warning, or if there are none yet KeyboardInterrupt is raised.
+
+    Args:
+        data: A dict, a DataFrame, or the path of a JSON or CSV file.
+        method: By default it is chosen to suit the model; `Fit.choice` says how.
+        seed: Left out, it is random; `Fit.seed` records it.
+        ess: Run until every variable has this many effective draws.
+        threads: At most this many, by default every core. It never changes the result.
+        chains: How many chains run side by side.
+        warmup: A fixed number of warm-up steps for each chain, in place of the stopping rule.
+        draws: A fixed number of draws for each chain, in place of `ess`.
+        max_evaluations: A cap on evaluations of the density, warm-up included.
+        adapt_every: Keep refitting the transport map, after this many draws of each chain.
+        keep: The variables to store, summarise and wait for; by default all.
+        proposal: Your own Metropolis-Hastings proposal q, which then makes every move. It is a
+            `Kernel`, or a function of a vector x and a `numpy.random.Generator` that returns x'
+            and log q(x | x') - log q(x' | x). With the method "metropolis" it moves the target's
+            unconstrained coordinates; otherwise it moves those that the transport map gives.
+        checkpoint: A file that the run keeps its state in, and resumes from if it exists.
+        progress: Whether to show a line of progress, by default in terminals and notebooks; or a
+            function to call with the stage, the fraction done and a detail.
+    """
+    options = _core.SampleOptions()
+    if method not in _core.Method.__members__:
+        methods = ", ".join(_core.Method.__members__)
+        raise _core.InputError(f"method must be one of {methods}, not {method!r}")
+    options.method = _core.Method[method]
+    options.seed = choose_seed(seed)
+    options.threads = thread_limit(threads)
+    options.checkpoint = "" if checkpoint is None else os.fspath(checkpoint)
+    options.keep = names_of(keep)
+    if proposal is not None:
+        options.set_proposal(functools.partial(_propose, proposal))
+    if ess is not None:
+        options.ess = float(ess)
+    counts = {
+        "chains": chains,
+        "warmup": warmup,
+        "draws": draws,
+        "max_evaluations": max_evaluations,
+        "adapt_every": adapt_every,
+    }
+    for name, count in counts.items():
+        if count is not None:
+            setattr(options, name, natural(name, count))
+    with reporting(progress) as report:
+        fit = _run(model, data, options, report)
+    if fit.interrupted and fit.draws._core.columns().size == 0:
+        raise KeyboardInterrupt
+    if not fit.trusted:
+        warnings.warn("\n".join(fit.advice), ConvergenceWarning, stacklevel=2)
+    return fit
+
+
+def _propose(proposal: Proposal, point: Floats, seed: int) -> tuple[Floats, float]:
+    if isinstance(proposal, Kernel):
+        ahead = proposal(point)
+        moved = floats(ahead.sample(seed=seed, threads=1))
+        return moved, float(proposal(moved).log_density(point) - ahead.log_density(moved))
+    result = proposal(point.copy(), np.random.default_rng(seed))
+    if not isinstance(result, tuple):
+        raise TypeError("a proposal returns x' and log q(x | x') - log q(x' | x), which may be 0")
+    return floats(result[0]), float(result[1])
+
+
+def _run(
+    model: Model | Measure | Target,
+    data: DataLike,
+    options: _core.SampleOptions,
+    report: Report | None,
+) -> Fit:
+    if isinstance(model, Target):
+        if data is not None:
+            raise TypeError("a Target takes no data: its function holds them")
+        return Fit._of(_core.sample(model._build(), options, report))
+    model = as_model(model)
+    dataset = model._read(data)
+    return Fit._of(
+        _core.sample(model._core.posterior(dataset.values), options, report), model, dataset
+    )
