@@ -26,7 +26,7 @@ class Trajectories {
   void start(double tangent, double step_size, std::span<const std::size_t> discrete) {
     block_.proposal = block_.current;
     block_.asking = block_.occupied;
-    block_.statistics[kStepCount] = Lanes{};
+
     block_.statistics[kAcceptance] = Lanes{};
     block_.scratch.resize(block_.current.position().size());
     block_.random.fill_normal(momentum());
@@ -37,6 +37,7 @@ class Trajectories {
     for (std::size_t i = 0; i < kLanes; ++i) {
       const double factor = block_.step_factor[i] * step_jitter(uniform[i]);
       tangents()[i] = tangent * factor * block_.occupied[i];
+      block_.tally.trajectories += block_.occupied[i] > 0;
       block_.statistics[kStepSize][i] = step_size * block_.step_factor[i];
       block_.statistics[kEnergy][i] = first_kinetic()[i] - block_.current.log_density(i);
     }
@@ -44,18 +45,18 @@ class Trajectories {
 
   void begin_step() { leapfrog().begin(block_.proposal, momentum()); }
 
-  void end_step() {
+  void end_step(std::size_t step) {
     leapfrog().end(block_.proposal, momentum());
     const Lanes kinetic = kinetic_energy(momentum());
     for (std::size_t i = 0; i < kLanes; ++i) {
-      const double log_density = block_.proposal.log_density(i);
-      const double error = kinetic[i] - log_density - block_.statistics[kEnergy][i];
+      const double error =
+          kinetic[i] - block_.proposal.log_density(i) - block_.statistics[kEnergy][i];
       block_.statistics[kStepCount][i] += block_.asking[i];
       if (block_.asking[i] == 0 || error < kDivergentError) continue;
-      if (is_divergence(log_density, error)) {
-        block_.statistics[kDiverging][i] = 1;
-        ++block_.tally.divergences;
-      }
+      count_lost_trajectory(block_, i);
+      // A shorter step would meet the wall too, so as in NUTS it counts against the last one alone.
+      if (block_.proposal.log_target()[i] == kLogOfZero)
+        block_.statistics[kAcceptance][i] = 1 - 1.0 / step;
       abandon(i);
     }
   }
@@ -65,9 +66,8 @@ class Trajectories {
     const Lanes kinetic = kinetic_energy(momentum());
     const Lanes forth = each_lane([&](std::size_t i) { return -first_kinetic()[i]; });
     const Lanes back = each_lane([&](std::size_t i) { return -kinetic[i]; });
-    const Lanes steps = block_.statistics[kStepCount];
+
     accept_or_reject(block_, log_acceptance_ratio(block_.current, block_.proposal, forth, back));
-    block_.statistics[kStepCount] = steps;
   }
 
  private:
@@ -101,10 +101,11 @@ void move_chains(const Hamiltonian& kernel, Team& team) {
   for (ChainBlock& block : team.blocks) {
     Trajectories(block).start(tangent, kernel.step_size, team.density.discrete());
   }
-  for (std::size_t left = trajectory_steps(kernel, team.transition); left > 0; --left) {
+  const std::size_t steps = trajectory_steps(kernel, team.transition);
+  for (std::size_t step = 1; step <= steps; ++step) {
     for (ChainBlock& block : team.blocks) Trajectories(block).begin_step();
     team.density.evaluate(team.blocks);
-    for (ChainBlock& block : team.blocks) Trajectories(block).end_step();
+    for (ChainBlock& block : team.blocks) Trajectories(block).end_step(step);
   }
   for (ChainBlock& block : team.blocks) Trajectories(block).finish();
 }

@@ -79,8 +79,8 @@ struct KernelInWords {
   }
   std::string operator()(const CustomProposal&) const { return "your own proposal"; }
   std::string operator()(const Hamiltonian& kernel) const {
-    return fmt::format("Hamiltonian trajectories of about {:.1f} steps of {:.2g}", kernel.steps,
-                       kernel.step_size);
+    return fmt::format("Hamiltonian trajectories (step size {:.2g}) of {:.1f} steps",
+                       kernel.step_size, kernel.steps);
   }
   std::string operator()(const Nuts& kernel) const {
     return fmt::format("NUTS (step size {:.2g})", kernel.step_size);
@@ -97,7 +97,14 @@ std::size_t most_evaluations(std::span<const Kernel> kernels) {
 
 std::string describe(std::span<const Kernel> kernels) {
   std::vector<std::string> words;
-  for (const Kernel& kernel : kernels) words.push_back(std::visit(KernelInWords{}, kernel));
+  for (std::size_t k = 0; k < kernels.size(); ++k) {
+    const auto* second = std::get_if<Hamiltonian>(&kernels[k]);
+    if (second && holds<Hamiltonian>(kernels.first(k))) {
+      words.push_back(fmt::format("{:.1f} steps", second->steps));
+    } else {
+      words.push_back(std::visit(KernelInWords{}, kernels[k]));
+    }
+  }
   return list_names(words);
 }
 

@@ -47,9 +47,15 @@ inline Lanes kinetic_energy(std::span<const Lanes> momentum) {
   return each_lane([&](std::size_t i) { return square[i] / 2; });
 }
 
-/// A step into a region of zero density is a plain rejection, and hides nothing from the chain.
-inline bool is_divergence(double log_density, double energy_error) {
-  return log_density != kLogOfZero && !(energy_error < kDivergentError);
+/// Counts a trajectory that ends because its energy is lost. At a wall of zero density that is a
+/// plain rejection, which hides nothing from the chain; anywhere else it is a divergence.
+inline void count_lost_trajectory(ChainBlock& block, std::size_t lane) {
+  if (block.proposal.log_target()[lane] == kLogOfZero) {
+    ++block.tally.walls;
+    return;
+  }
+  ++block.tally.divergences;
+  block.statistics[kDiverging][lane] = 1;
 }
 
 }  // namespace pushforward

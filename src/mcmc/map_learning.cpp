@@ -12,6 +12,11 @@
 namespace pushforward {
 namespace {
 
+// With gradients, a nonlinear layer pays only if sampling is dear, the affine map is far from
+// right, and the layer divides the loss by this much.
+constexpr double kLeastNonlinearWork = 3e8;
+constexpr double kNearlyNormalWidth = 2;
+constexpr double kLeastNonlinearGain = 1.5;
 constexpr double kBlur = 0.2;
 constexpr std::size_t kDrawsForCentring = 128;
 
@@ -49,7 +54,7 @@ MapQuality assess_by_gradients(const TransportMap& map, const TrainingSet& train
   Batch gradients = training.gradients;
   map_forward(map, points, gradients);
   const auto dimension = static_cast<double>(points.dimension());
-  MapQuality quality{.loss = kNegligibleFisherLoss * dimension, .steepness = 0};
+  MapQuality quality{.steepness = 0};
   for (std::size_t j = 0; j < points.dimension(); ++j) {
     LaneSums position;
     LaneSums gradient;
@@ -69,6 +74,10 @@ MapQuality assess_by_gradients(const TransportMap& map, const TrainingSet& train
     quality.steepness += gradient.variance(points.blocks(), false) / dimension;
   }
   quality.steepness = std::sqrt(quality.steepness);
+  // A direction of standard deviation s adds at least (s - 1/s)² to the loss.
+  quality.most_width = (std::sqrt(quality.loss) + std::sqrt(quality.loss + 4)) / 2;
+  quality.width = std::min(quality.width, quality.most_width);
+  quality.loss += kNegligibleFisherLoss * dimension;
   return quality;
 }
 
@@ -157,13 +166,28 @@ Lesson learn_map(const RunPlan& plan, const Chains& chains, const Trace& window,
   }
   if (options.recentre) recentre_lesson(plan, lesson, training);
 
-  const MapPointer affine =
-      fit_affine_map(training, {.work = options.work, .separate = plan.structure().discrete});
-  const MapQuality quality = assess_map(plan, *affine, training);
-  if (lesson.recentred || !(lesson.after.loss < quality.loss)) {
-    lesson.map = affine;
+  const Structure& structure = plan.structure();
+  const auto consider = [&](const MapPointer& map, double least_gain) {
+    const MapQuality quality = assess_map(plan, *map, training);
+    if (lesson.map && lesson.after.loss < least_gain * quality.loss) return;
+    lesson.map = map;
     lesson.after = quality;
+  };
+  if (lesson.recentred) lesson.map = nullptr;
+  const auto fit_nonlinear = [&] {
+    return fit_map(training, {.parents = structure.hyperparameters,
+                              .work = options.work,
+                              .independence = 1 / options.autocorrelation_time,
+                              .separate = structure.discrete});
+  };
+  if (options.nonlinear && !plan.uses_gradients) {
+    consider(fit_nonlinear(), 1);
+    return lesson;
   }
+  consider(fit_affine_map(training, {.work = options.work, .separate = structure.discrete}), 1);
+  if (options.nonlinear && options.work > kLeastNonlinearWork &&
+      lesson.after.most_width > kNearlyNormalWidth)
+    consider(fit_nonlinear(), kLeastNonlinearGain);
   return lesson;
 }
 

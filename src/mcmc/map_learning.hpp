@@ -13,8 +13,10 @@ struct MapQuality {
   /// How far the held-out draws are from a standard normal: the Fisher divergence with gradients,
   /// and otherwise the exponential of the mean negative log likelihood per dimension.
   double loss = 0;
-  /// The largest standard deviation of a coordinate, which sets how long a trajectory must be.
+  /// Bounds on the largest standard deviation in any direction, which sets how long a trajectory
+  /// must be: the largest along an axis, and the largest that the loss leaves room for.
   double width = 1;
+  double most_width = 1;
   /// The root mean variance of the gradient's coordinates, which sets how short a step must be.
   double steepness = 1;
 };

@@ -15,11 +15,6 @@ namespace {
 constexpr double kShortestSweep = 0.5;
 constexpr double kLongestSweep = 4;
 
-void begin_proposal(ChainBlock& block) {
-  block.asking = block.occupied;
-  block.statistics[kStepCount] = Lanes{};
-}
-
 void propose_walk(const RandomWalk& kernel, ChainBlock& block) {
   const Lanes scale = each_lane([&](std::size_t i) { return kernel.scale * block.step_factor[i]; });
   block.random.fill_normal(block.proposal.position());
@@ -86,14 +81,14 @@ void accept_or_reject(ChainBlock& block, const Lanes& log_ratio) {
   lane_algebra::copy_where(accepted, block.proposal.all(), block.current.all());
   for (std::size_t i = 0; i < kLanes; ++i) {
     if (block.asking[i] > 0) block.statistics[kAcceptance][i] = probability[i];
-    block.statistics[kStepCount][i] += block.asking[i];
+
     block.asking[i] -= accepted[i];
   }
 }
 
 void move_chains(const RandomWalk& kernel, Team& team) {
   for (ChainBlock& block : team.blocks) {
-    begin_proposal(block);
+    block.asking = block.occupied;
     propose_walk(kernel, block);
   }
   team.density.evaluate(team.blocks);
@@ -105,7 +100,7 @@ void move_chains(const RandomWalk& kernel, Team& team) {
 void move_chains(const Independence& kernel, Team& team) {
   const DefensiveNormal q(kernel, team.blocks[0].current.position().size());
   for (ChainBlock& block : team.blocks) {
-    begin_proposal(block);
+    block.asking = block.occupied;
     q.draw(block.random, block.proposal.position());
   }
   team.density.evaluate(team.blocks);
@@ -121,6 +116,7 @@ void move_chains(const DelayedRejection& kernel, Team& team) {
   const DefensiveNormal q(kernel.first, team.blocks[0].current.position().size());
   for (ChainBlock& block : team.blocks) {
     block.memo[0] = q.log_weight(block.proposal);
+    block.statistics[kStepCount] = each_lane([&](std::size_t i) { return 1 + block.asking[i]; });
     propose_walk(kernel.second, block);
   }
   team.density.evaluate(team.blocks);
@@ -139,7 +135,7 @@ void move_chains(const DelayedRejection& kernel, Team& team) {
 void move_chains(const CoordinateSweep& kernel, Team& team) {
   for (const std::size_t coordinate : kernel.coordinates) {
     for (ChainBlock& block : team.blocks) {
-      begin_proposal(block);
+      block.asking = block.occupied;
       block.proposal = block.current;
       const double scale =
           kShortestSweep * std::pow(kLongestSweep / kShortestSweep, block.random.uniform());
@@ -158,7 +154,7 @@ void move_chains(const CoordinateSweep& kernel, Team& team) {
 void move_chains(const CustomProposal& kernel, Team& team) {
   std::vector<double> point(team.blocks[0].current.position().size());
   for (ChainBlock& block : team.blocks) {
-    begin_proposal(block);
+    block.asking = block.occupied;
     block.proposal = block.current;
     const std::span<Lanes> position = block.proposal.position();
     for (std::size_t i = 0; i < kLanes && block.occupied[i] > 0; ++i) {

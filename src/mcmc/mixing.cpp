@@ -15,8 +15,7 @@ constexpr double kNegligibleLogMass = 12;
 constexpr double kLogMassNoise = 3;
 // Without gradients the volume of a mode is unknown, so allow this many nats per dimension.
 constexpr double kUnknownLogVolume = 3;
-// A chain is given up if it would need this many more windows to catch up.
-constexpr double kWindowsToCatchUp = 10;
+
 constexpr double kHighestAutocorrelation = 0.999;
 
 double lane_total(const Lanes& lanes) {
@@ -115,7 +114,7 @@ WindowMixing measure_mixing(const Trace& window) {
   return mixing;
 }
 
-Standings rank_chains(const Trace& window) {
+Standings rank_chains(const Trace& window, double grace) {
   const std::size_t chains = window.width;
   const std::size_t half = window.rows() / 2;
   std::vector<double> heights(chains);
@@ -149,7 +148,7 @@ Standings rank_chains(const Trace& window) {
   Standings standings{.any_lag = front.size() < chains};
   for (std::size_t chain = 0, copies = 0; chain < chains; ++chain) {
     const bool lags = chain != best && !(deficit(chain) <= 0);
-    const bool catching_up = 2 * rises[chain] * kWindowsToCatchUp > deficit(chain);
+    const bool catching_up = 2 * rises[chain] * grace > deficit(chain);
     standings.leaders.push_back(lags ? front[copies++ % front.size()] : chain);
     standings.successors.push_back(catching_up ? chain : standings.leaders.back());
   }

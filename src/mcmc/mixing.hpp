@@ -34,6 +34,7 @@ struct Standings {
   bool any_lag = false;
 };
 
-Standings rank_chains(const Trace& window);
+/// A chain is catching up if it would within `grace` more windows like this one.
+Standings rank_chains(const Trace& window, double grace);
 
 }  // namespace pushforward

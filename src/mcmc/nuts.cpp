@@ -66,7 +66,8 @@ class NutsBlock {
       Tree& tree = trees_[i];
       block_.statistics[kAcceptance][i] = tree.acceptance_sum / static_cast<double>(tree.steps);
       block_.statistics[kTreeDepth][i] = static_cast<double>(tree.depth);
-      block_.statistics[kStepCount][i] = static_cast<double>(tree.steps);
+      ++block_.tally.trajectories;
+      block_.statistics[kStepCount][i] += static_cast<double>(tree.steps);
       finished(i, tree.transitions_done);
       if (++tree.transitions_done == transitions_) block_.asking[i] = 0;
     }
@@ -152,9 +153,7 @@ class NutsBlock {
       const double error = energy[i] - tree.first_energy;
       if (!(error < kDivergentError)) {
         unusable[i] = 1;
-        if (!is_divergence(block_.proposal.log_density(i), error)) continue;
-        block_.statistics[kDiverging][i] = 1;
-        ++block_.tally.divergences;
+        count_lost_trajectory(block_, i);
       } else if (happens(i, weight[i], tree.subtree_weight)) {
         chosen[i] = 1;
         tree.subtree_energy = energy[i];

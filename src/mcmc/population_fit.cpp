@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <utility>
 
-#include "mcmc/recorder.hpp"
+#include "mcmc/run_plan.hpp"
 #include "pushforward/numerics/error.hpp"
 #include "pushforward/population/population.hpp"
 

@@ -1,12 +1,9 @@
 #include "mcmc/recorder.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 
 #include "mcmc/kernel_traits.hpp"
-#include "numerics/text.hpp"
 #include "pushforward/numerics/error.hpp"
 #include "pushforward/numerics/threads.hpp"
 
@@ -59,23 +56,6 @@ void restore_rows(const Array& stored, std::size_t rows, Draws& draws) {
 }
 
 }  // namespace
-
-std::vector<Variable> kept_variables(const Structure& structure,
-                                     std::span<const std::string> keep) {
-  std::vector<std::string> names;
-  std::vector<Variable> kept;
-  for (const Variable& variable : structure.variables) {
-    names.push_back(variable.name);
-    if (keep.empty() || std::count(keep.begin(), keep.end(), variable.name) > 0)
-      kept.push_back(variable);
-  }
-  for (const std::string& name : keep) {
-    if (std::count(names.begin(), names.end(), name) > 0) continue;
-    throw InputError(fmt::format("there is no variable {} to keep, among {}{}", in_quotes(name),
-                                 list_names(names), did_you_mean(name, names)));
-  }
-  return kept;
-}
 
 Recorder::Recorder(const RunPlan& plan, std::shared_ptr<const Target> target,
                    std::span<const Kernel> kernels)

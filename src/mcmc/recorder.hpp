@@ -9,10 +9,6 @@
 
 namespace pushforward {
 
-/// The variables of `structure` that are named in `keep`, or all if that is empty. Throws
-/// InputError for an unknown name.
-std::vector<Variable> kept_variables(const Structure& structure, std::span<const std::string> keep);
-
 /// Turns a run's traces into the user's variables, and stores those that are kept.
 class Recorder {
  public:

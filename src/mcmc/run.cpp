@@ -83,7 +83,7 @@ void Run::explain(Fit& fit) const {
   if (!warmup_) return;
   const Target& target = *warmup_->chains().target();
   fit.choice =
-      fmt::format("{}{}; the map is {}{}", describe(warmup_->tuning().kernels(false)),
+      fmt::format("{}{}; the map is {}{}", describe(warmup_->tuning().sampling_kernels()),
                   reason_for_method(plan_, fit.method),
                   fit.centring.empty() ? "" : "a learned centring, then ", fit.map->describe());
   // Trajectories of early warm-up fly to absurd places, so a model's failures there mean nothing.

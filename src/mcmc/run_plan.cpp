@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "numerics/text.hpp"
 #include "pushforward/numerics/error.hpp"
 #include "pushforward/numerics/hash.hpp"
 
@@ -39,18 +40,44 @@ Method resolve_method(const Structure& structure, const SampleOptions& options) 
 }
 
 double work_of_evaluation(const Structure& structure) {
+  constexpr double kWorkPerOperation = 0.5;
   constexpr double kBlackBox = 1e5;
   constexpr double kUnknownPerCoordinate = 100;
-  constexpr double kSamplerPerCoordinate = 12;
-  constexpr double kSamplerPerPoint = 100;
+  constexpr double kSamplerPerCoordinate = 8;
+  constexpr double kSamplerPerPoint = 50;
   const auto dimension = static_cast<double>(structure.dimension);
-  const double own = structure.cost > 0    ? structure.cost
+  const double own = structure.cost > 0    ? kWorkPerOperation * structure.cost
                      : structure.black_box ? kBlackBox
                                            : kUnknownPerCoordinate * dimension;
   return own + kSamplerPerPoint + kSamplerPerCoordinate * dimension;
 }
 
+double cost_of_draw(const Structure& structure, const SampleOptions& options) {
+  const double kWorkPerStoredValue = 120;
+  constexpr double kReportShare = 0.3;
+  const double values = column_count(kept_variables(structure, options.keep));
+  return (structure.black_box ? 0 : kReportShare) +
+         kWorkPerStoredValue * values / work_of_evaluation(structure);
+}
+
 }  // namespace
+
+std::vector<Variable> kept_variables(const Structure& structure,
+                                     std::span<const std::string> keep) {
+  std::vector<std::string> names;
+  std::vector<Variable> kept;
+  for (const Variable& variable : structure.variables) {
+    names.push_back(variable.name);
+    if (keep.empty() || std::count(keep.begin(), keep.end(), variable.name) > 0)
+      kept.push_back(variable);
+  }
+  for (const std::string& name : keep) {
+    if (std::count(names.begin(), names.end(), name) > 0) continue;
+    throw InputError(fmt::format("there is no variable {} to keep, among {}{}", in_quotes(name),
+                                 list_names(names), did_you_mean(name, names)));
+  }
+  return kept;
+}
 
 RunPlan::RunPlan(std::shared_ptr<const Target> given_target, const SampleOptions& given_options)
     : target(std::move(given_target)),
@@ -60,7 +87,8 @@ RunPlan::RunPlan(std::shared_ptr<const Target> given_target, const SampleOptions
       learns_map(!(options.proposal && method == Method::kMetropolis)),
       warmup_chains(blocks_for(options.chains) * kLanes),
       ess(options.ess.value_or(kDefaultEss)),
-      evaluation_work(work_of_evaluation(structure())) {
+      evaluation_work(work_of_evaluation(structure())),
+      draw_cost(cost_of_draw(structure(), options)) {
   require_option(structure().dimension > 0, "there is nothing to sample: no variable is latent");
   require_option(options.chains >= 1 && options.chains <= kMostChains,
                  fmt::format("chains must be from 1 to {}", kMostChains));

@@ -15,6 +15,10 @@ using Proceed = std::function<bool()>;
 /// What a run's seed is split into.
 enum class Stream : std::uint8_t { kStart, kWarmup, kSampling, kReport, kAdaptation };
 
+/// The variables of `structure` that are named in `keep`, or all if that is empty. Throws
+/// InputError for an unknown name.
+std::vector<Variable> kept_variables(const Structure& structure, std::span<const std::string> keep);
+
 /// A run's options, checked, with their defaults filled in.
 struct RunPlan {
   /// Throws InputError, naming the option at fault.
@@ -41,6 +45,8 @@ struct RunPlan {
   std::size_t max_evaluations;
   /// Roughly the multiplications that one evaluation is worth.
   double evaluation_work;
+  /// Roughly the evaluations that reporting, storing and summarising one draw is worth.
+  double draw_cost;
 };
 
 }  // namespace pushforward

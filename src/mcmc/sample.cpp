@@ -7,9 +7,11 @@
 #include <filesystem>
 #include <utility>
 
+#include "mcmc/population_fit.hpp"
 #include "mcmc/run.hpp"
 #include "pushforward/numerics/error.hpp"
 #include "pushforward/numerics/threads.hpp"
+#include "pushforward/target/black_box.hpp"
 
 namespace pushforward {
 namespace {
@@ -24,12 +26,13 @@ constexpr int kWorkPerCheckpoint = 20;
 
 class Checkpoints {
  public:
-  Checkpoints(const std::string& path, Run& run) : path_(path), run_(run) {
-    if (path.empty() || !std::filesystem::exists(path)) return;
+  Checkpoints(const SampleOptions& options, Run& run)
+      : path_(options.checkpoint), keep_(options.keep_checkpoint), run_(run) {
+    if (path_.empty() || !std::filesystem::exists(path_)) return;
     try {
-      run.load(Archive::load(path, kRunFormat));
+      run.load(Archive::load(path_, kRunFormat));
     } catch (const InputError& error) {
-      throw InputError(fmt::format("cannot resume from {}: {}", path, error.what()));
+      throw InputError(fmt::format("cannot resume from {}: {}", path_, error.what()));
     }
   }
 
@@ -46,37 +49,70 @@ class Checkpoints {
            std::max<WallClock::duration>(kCheckpointInterval, kWorkPerCheckpoint * (now - began));
   }
 
+  void close(bool finished) {
+    if (keep_ || !finished) return save();
+    if (!path_.empty()) std::filesystem::remove(path_);
+  }
+
  private:
   const std::string& path_;
+  bool keep_;
   Run& run_;
   WallClock::time_point due_ = WallClock::now() + kCheckpointInterval;
 };
 
-Fit run_chains(const RunPlan& plan) {
-  const SampleOptions& options = plan.options;
-  kept_variables(plan.structure(), options.keep);
-  Run run(plan);
-  Checkpoints checkpoints(options.checkpoint, run);
+// Returns false if the user stopped the run before `reached` held.
+bool advance_until(const std::function<bool()>& reached, Run& run, const Monitor& monitor,
+                   Checkpoints& checkpoints) {
   WallClock::time_point monitor_due;
   const Proceed proceed = [&] {
-    if (!options.monitor || WallClock::now() < monitor_due) return true;
+    if (!monitor || WallClock::now() < monitor_due) return true;
     monitor_due = WallClock::now() + kMonitorInterval;
-    return run.tell(options.monitor);
+    return run.tell(monitor);
   };
-  while (!run.done()) {
+  while (!reached()) {
     try {
-      if (!proceed() || !run.advance(proceed)) break;
+      if (!proceed() || !run.advance(proceed)) return false;
+    } catch (const Interrupted&) {
+      return false;
     } catch (...) {
       checkpoints.save();
       throw;
     }
     checkpoints.save_if_due();
   }
-  if (!run.done() || options.keep_checkpoint) {
+  return true;
+}
+
+// A population can weigh modes that chains cannot move between.
+Fit weigh_modes(const RunPlan& plan, std::size_t spent) {
+  SampleOptions options = plan.options;
+  options.ess = plan.ess;
+  if (options.max_evaluations) *options.max_evaluations -= spent;
+  if (!options.checkpoint.empty()) options.checkpoint += ".population";
+  Fit fit = sample_by_population(plan.target, options);
+  fit.evaluations += spent;
+  fit.choice += ", since Markov chains settled in separate modes";
+  return fit;
+}
+
+Fit run_chains(const RunPlan& plan) {
+  const SampleOptions& options = plan.options;
+  Run run(plan);
+  Checkpoints checkpoints(options, run);
+  const bool may_hand_over =
+      (options.method == Method::kAuto || options.method == Method::kTransport) &&
+      population_can_serve(plan.structure(), options);
+  const auto needs_population = [&] { return may_hand_over && run.found_separate_modes(); };
+  const bool finished = advance_until([&] { return run.done() || needs_population(); }, run,
+                                      options.monitor, checkpoints);
+  if (finished && needs_population()) {
     checkpoints.save();
-  } else if (!options.checkpoint.empty()) {
-    std::filesystem::remove(options.checkpoint);
+    Fit fit = weigh_modes(plan, run.evaluations());
+    checkpoints.close(!fit.interrupted);
+    return fit;
   }
+  checkpoints.close(finished);
   return run.finish();
 }
 
@@ -85,7 +121,11 @@ Fit run_chains(const RunPlan& plan) {
 Fit sample(std::shared_ptr<const Target> target, const SampleOptions& options) {
   const WallClock::time_point began = WallClock::now();
   Fit fit;
-  with_threads(options.threads, [&] { fit = run_chains(RunPlan(std::move(target), options)); });
+  with_threads(options.threads, [&] {
+    fit = population_should_serve(target->structure(), options)
+              ? sample_by_population(std::move(target), options)
+              : run_chains(RunPlan(std::move(target), options));
+  });
   fit.seconds = std::chrono::duration<double>(WallClock::now() - began).count();
   return fit;
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <chrono>
 #include <cmath>
 #include <numeric>
@@ -21,6 +22,7 @@ constexpr std::size_t kLeastRows = 32;
 constexpr double kThinnedTime = 4;
 // Each goal overshoots the estimate a little, since a review costs more than a few draws.
 constexpr double kOvershoot = 1.08;
+constexpr double kScreenMargin = 1.03;
 constexpr double kMostGrowth = 4;
 // The run gives up at this many draws for each effective one that is wanted, or this many numbers.
 constexpr double kMostDrawsPerEffective = 100;
@@ -35,7 +37,8 @@ constexpr double kToleratedDivergences = 0.001;
 
 // Legs are sized to take about this long, and to hold at most so many numbers.
 constexpr double kLegSeconds = 0.1;
-constexpr std::size_t kMostLegValues = 1 << 17;
+constexpr double kMostLegValues = 1 << 16;
+constexpr double kLeastLegRows = 16;
 constexpr std::size_t kReservoirRows = 128;
 
 Batch leading_points(Batch points, std::size_t count) {
@@ -43,21 +46,59 @@ Batch leading_points(Batch points, std::size_t count) {
   return points;
 }
 
-Leg sampling_leg(const RunPlan& plan, const Warmup& warmup) {
-  const double thin =
-      plan.options.draws ? 1 : std::max(warmup.autocorrelation_time() / kThinnedTime, 1.0);
-  return {.kernels = warmup.tuning().kernels(false),
-          .thin = static_cast<std::size_t>(thin),
-          .record_gradients = plan.uses_gradients && plan.options.adapt_every};
+// The transitions per draw that give effective draws at the least cost, if their correlations fall
+// geometrically. Cheap draws are thinned too, since memory is not free.
+std::size_t best_thinning(double autocorrelation_time, double draw_cost) {
+  const double rho = (autocorrelation_time - 1) / (autocorrelation_time + 1);
+  const auto cost = [&](double thin) {
+    return (thin + draw_cost) * (2 / (1 - std::pow(rho, thin)) - 1);
+  };
+  auto thin = static_cast<std::size_t>(std::max(autocorrelation_time / kThinnedTime, 1.0));
+  while (cost(thin + 1.0) < cost(thin) && thin < 2 * autocorrelation_time) ++thin;
+  return thin;
 }
 
-// The least ESS of a mean, which is far cheaper than a summary.
-double least_plain_ess(const Draws& draws) {
-  std::vector<double> sizes(draws.columns());
-  parallel_for(sizes.size(),
-               [&](std::size_t c) { sizes[c] = ess_of_mean(draws.column(c), draws.chains()); });
-  const auto least = [](double a, double b) { return std::fmin(a, b); };
-  return std::reduce(sizes.begin(), sizes.end(), HUGE_VAL, least);
+Leg sampling_leg(const RunPlan& plan, const Warmup& warmup) {
+  Leg leg{.kernels = warmup.tuning().sampling_kernels(),
+          .record_gradients = plan.uses_gradients && plan.options.adapt_every};
+  if (plan.options.draws) return leg;
+  // Hamiltonian trajectories were chosen with the cost of a draw in mind already.
+  const double draw_cost =
+      holds<Hamiltonian>(leg.kernels) ? 0 : plan.draw_cost / warmup.transition_cost();
+  leg.thin = best_thinning(warmup.autocorrelation_time(), draw_cost);
+  return leg;
+}
+
+double r_hat_shortfall(double r_hat, double ess, std::size_t columns, const RunPlan& plan) {
+  const double limit =
+      plan.ess >= kEssForStrictRHat ? kStrictRHat : r_hat_limit(ess, plan.options.chains, columns);
+  return (r_hat - 1) / (limit - 1);
+}
+
+// A forecast of shortfall() without ranks, which cost ten times the rest. R-hat is judged on the
+// continuous parameters alone, which the other variables follow.
+double plain_shortfall(const Draws& draws, const RunPlan& plan) {
+  std::vector<bool> primary;
+  for (const Variable& variable : draws.variables()) {
+    primary.insert(primary.end(), element_count(variable.shape),
+                   !variable.derived && !variable.integer);
+  }
+  std::vector<double> factors(draws.columns());
+  parallel_for(factors.size(), [&](std::size_t c) {
+    const std::span<const double> column = draws.column(c);
+    const double ess = ess_of_mean(column, draws.chains());
+    factors[c] = kScreenMargin * plan.ess / ess;
+    if (!primary[c]) return;
+    const double mean = std::reduce(column.begin(), column.end()) / column.size();
+    std::vector<double> folded(column.begin(), column.end());
+    for (double& value : folded) value = std::abs(value - mean);
+    const double r_hat =
+        std::fmax(split_r_hat(column, draws.chains()), split_r_hat(folded, draws.chains()));
+    factors[c] = std::fmax(factors[c], kScreenMargin * r_hat_shortfall(r_hat, kTailShare * ess,
+                                                                       draws.columns(), plan));
+  });
+  const auto most = [](double a, double b) { return std::fmax(a, b); };
+  return std::accumulate(factors.begin(), factors.end(), 0.0, most);
 }
 
 // How many times as long the chains must be, as far as the summary can tell.
@@ -68,11 +109,8 @@ double shortfall(std::span<const SummaryRow> summary, const RunPlan& plan) {
   if (worst.ess_tail) factor = std::max(factor, kTailShare * plan.ess / worst.ess_tail->ess_tail);
   if (!worst.r_hat) return factor;
   const SummaryRow& row = *worst.r_hat;
-  const double limit =
-      plan.ess >= kEssForStrictRHat
-          ? kStrictRHat
-          : r_hat_limit(std::min(row.ess_bulk, row.ess_tail), plan.options.chains, summary.size());
-  return std::max(factor, (row.r_hat - 1) / (limit - 1));
+  return std::max(factor, r_hat_shortfall(row.r_hat, std::min(row.ess_bulk, row.ess_tail),
+                                          summary.size(), plan));
 }
 
 }  // namespace
@@ -87,7 +125,7 @@ Sampling::Sampling(const RunPlan& plan, const Warmup& warmup)
       recorder_(plan, chains_.target(), leg_.kernels),
       tally_(chains_.take_tally()) {
   const double time = warmup.autocorrelation_time() / leg_.thin;
-  const double foreseen = plan.ess * std::min(time, 2.0) / plan.options.chains;
+  const double foreseen = 1.15 * plan.ess * std::clamp(time, 1.0, 1.5) / plan.options.chains;
   goal_ = plan.options.draws.value_or(std::max<std::size_t>(std::ceil(foreseen), kLeastRows));
 }
 
@@ -96,63 +134,81 @@ std::size_t Sampling::rows_in_next_leg() const {
   const std::size_t left = plan_->max_evaluations - std::min(spent, plan_->max_evaluations);
   // One more evaluation for each chain may go to a change of map.
   const std::size_t dearest_row = (most_evaluations(leg_.kernels) * leg_.thin + 1) * chains_.size();
-  std::size_t rows = std::min({rows_per_leg_, goal_ - recorder_.rows(), left / dearest_row});
+  std::size_t rows = std::min({rows_per_leg_, goal_ - recorder_.rows(), left / dearest_row,
+                               std::bit_ceil(recorder_.rows() + 1) - recorder_.rows()});
   if (const auto every = plan_->options.adapt_every) {
     rows = std::min(rows, *every - recorder_.rows() % *every);
   }
   return rows;
 }
 
+// Each branch calls the target before it changes anything, so an exception leaves a sound state.
 bool Sampling::advance(const Proceed& proceed) {
-  if (recorder_.rows() == goal_) {
+  const std::optional<std::size_t> every = plan_->options.adapt_every;
+  if (unrecorded_.rows() > 0) {
+    record_leg();
+  } else if (diverges_too_often() && warmup_->can_reopen()) {
+    trouble_ = Warmup::Trouble::kDivergences;
+  } else if (recorder_.rows() == goal_) {
     review();
-    return true;
+  } else if (every && recorder_.rows() - adapted_at_ == *every) {
+    adapt_map();
+  } else {
+    return run_leg(proceed);
   }
+  return true;
+}
+
+bool Sampling::run_leg(const Proceed& proceed) {
   leg_.draws = rows_in_next_leg();
   done_ = leg_.draws == 0;
   if (done_) return true;
   const auto began = std::chrono::steady_clock::now();
-  const Trace trace = chains_.advance(leg_, proceed);
-  if (trace.rows() == 0) return false;
+  unrecorded_ = chains_.advance(leg_, proceed);
+  if (unrecorded_.rows() == 0) return false;
   tally_.add(chains_.take_tally());
-  recorder_.resize(goal_);
-  recorder_.add(trace);
-  summary_.clear();
-  if (plan_->options.adapt_every) adapt_map(trace);
-
   const std::chrono::duration<double> took = std::chrono::steady_clock::now() - began;
-  const double roomy = static_cast<double>(kMostLegValues) /
-                       static_cast<double>(trace.width * trace.points.dimension());
-  rows_per_leg_ = std::clamp(leg_.draws * kLegSeconds / took.count(), 1.0, std::max(roomy, 16.0));
+  const double roomy =
+      kMostLegValues / static_cast<double>(unrecorded_.width * unrecorded_.points.dimension());
+  rows_per_leg_ =
+      std::clamp(leg_.draws * kLegSeconds / took.count(), 1.0, std::max(roomy, kLeastLegRows));
   return true;
 }
 
+void Sampling::record_leg() {
+  recorder_.resize(goal_);
+  recorder_.add(unrecorded_);
+  if (plan_->options.adapt_every) fill_reservoir(unrecorded_);
+  unrecorded_ = {};
+  summary_.clear();
+}
+
+// It looks at fixed rows only, so that the answer does not depend on the lengths of legs.
+bool Sampling::diverges_too_often() const {
+  const std::size_t rows = recorder_.rows();
+  if (rows != goal_ && !std::has_single_bit(rows)) return false;
+  return tally_.divergences > 0 &&
+         health().divergences > kToleratedDivergences * goal_ * chains_.size();
+}
+
 void Sampling::review() {
-  const RunHealth now = health();
-  const bool diverges = now.divergences > kToleratedDivergences * now.draws;
-  if (diverges && warmup_->can_reopen()) {
-    trouble_ = Warmup::Trouble::kDivergences;
-    return;
-  }
   done_ = plan_->options.draws || warmup_->found_separate_modes();
   if (done_) return;
 
-  constexpr std::size_t kScreenedReviews = 3;
+  constexpr std::size_t kScreenedReviews = 5;
   double factor = 0;
   if (reviews_ < kScreenedReviews) {
-    last_ess_ = least_plain_ess(recorder_.draws());
-    factor = plan_->ess / last_ess_;
+    factor = plain_shortfall(recorder_.draws(), *plan_);
   }
   if (factor <= 1) {
     summary_ = summarize(recorder_.draws());
     factor = shortfall(summary_, *plan_);
-    if (const SummaryRow* worst = worst_rows(summary_).ess_bulk) last_ess_ = worst->ess_bulk;
   }
+  last_ess_ = plan_->ess / factor;
   done_ = factor <= 1;
   if (done_) return;
   const double foreseen = plan_->ess * warmup_->autocorrelation_time() / chains_.size();
-  if (plan_->ess / last_ess_ * transitions() > kDisappointment * foreseen &&
-      warmup_->can_reopen()) {
+  if (factor * transitions() > kDisappointment * foreseen && warmup_->can_reopen()) {
     trouble_ = Warmup::Trouble::kSlowMixing;
     return;
   }
@@ -174,7 +230,7 @@ void Sampling::extend(double factor) {
 
 // Row n enters the reservoir with probability kReservoirRows / n, and the map depends on the
 // reservoir alone, so the chance that a refit changes the map dies out.
-void Sampling::adapt_map(const Trace& trace) {
+void Sampling::fill_reservoir(const Trace& trace) {
   const std::size_t chains = chains_.size();
   const std::size_t first = recorder_.rows() - trace.rows();
   for (std::size_t row = 0; row < trace.rows(); ++row) {
@@ -188,17 +244,23 @@ void Sampling::adapt_map(const Trace& trace) {
       reservoir_.replace_row(slot, trace.select(indices));
     }
   }
-  const std::size_t every = plan_->options.adapt_every.value_or(1);
-  if (recorder_.rows() % every != 0 || reservoir_.rows() < kLeastRows) return;
-  const auto evaluations = static_cast<double>(tally_.evaluations) * every / recorder_.rows();
-  const LessonOptions options{.work = plan_->evaluation_work * evaluations,
-                              .nonlinear = plan_->method != Method::kMetropolis};
-  const Lesson lesson = learn_map(*plan_, chains_, reservoir_, chains_.points(), options);
-  if (lesson.map == chains_.map()) return;
-  chains_ = Chains(lesson.target, lesson.map, lesson.points,
-                   plan_->random(Stream::kAdaptation).split(recorder_.rows()).split(0),
-                   plan_->uses_gradients);
-  tally_.add(chains_.take_tally());
+}
+
+void Sampling::adapt_map() {
+  const std::size_t rows = recorder_.rows();
+  if (reservoir_.rows() >= kLeastRows) {
+    const double evaluations =
+        static_cast<double>(tally_.evaluations) * (rows - adapted_at_) / rows;
+    const LessonOptions options{.work = plan_->evaluation_work * evaluations,
+                                .nonlinear = plan_->method != Method::kMetropolis};
+    const Lesson lesson = learn_map(*plan_, chains_, reservoir_, chains_.points(), options);
+    if (lesson.map != chains_.map()) {
+      const Random random = plan_->random(Stream::kAdaptation).split(rows).split(0);
+      chains_ = Chains(lesson.target, lesson.map, lesson.points, random, plan_->uses_gradients);
+      tally_.add(chains_.take_tally());
+    }
+  }
+  adapted_at_ = rows;
 }
 
 RunHealth Sampling::health() const {
@@ -240,6 +302,8 @@ Archive Sampling::save() const {
   archive.put_child("recorder", recorder_.save());
   archive.put_child("tally", tally_.save());
   archive.put_child("reservoir", reservoir_.save());
+  archive.put_child("unrecorded", unrecorded_.save());
+  archive.put_integer("adapted_at", adapted_at_);
   archive.put_integer("goal", goal_);
   archive.put_integer("reviews", reviews_);
   return archive;
@@ -254,10 +318,14 @@ Sampling::Sampling(const RunPlan& plan, const Warmup& warmup, const Archive& arc
       tally_(Tally::load(archive.child("tally"), plan.structure().dimension)),
       goal_(archive.integer("goal")),
       reviews_(archive.integer("reviews")),
+      adapted_at_(archive.integer("adapted_at")),
+      unrecorded_(
+          Trace::load(archive.child("unrecorded"), plan.warmup_chains, plan.structure().dimension)),
       reservoir_(
           Trace::load(archive.child("reservoir"), plan.warmup_chains, plan.structure().dimension)) {
   recorder_.load(archive.child("recorder"));
-  if (chains_.size() != plan.options.chains || goal_ == 0 || recorder_.rows() > goal_) {
+  if (chains_.size() != plan.options.chains || goal_ == 0 ||
+      recorder_.rows() + unrecorded_.rows() > goal_) {
     throw InputError("the stored draws do not fit together");
   }
 }

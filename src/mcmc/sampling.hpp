@@ -36,9 +36,13 @@ class Sampling {
 
  private:
   std::size_t rows_in_next_leg() const;
+  bool run_leg(const Proceed& proceed);
+  void record_leg();
+  bool diverges_too_often() const;
   void review();
   void extend(double factor);
-  void adapt_map(const Trace& trace);
+  void fill_reservoir(const Trace& trace);
+  void adapt_map();
   RunHealth health() const;
 
   const RunPlan* plan_;
@@ -49,6 +53,8 @@ class Sampling {
   Tally tally_;
   std::size_t goal_ = 0;
   std::size_t reviews_ = 0;
+  std::size_t adapted_at_ = 0;
+  Trace unrecorded_;
   /// With adapt_every: an even sample of the rows so far.
   Trace reservoir_;
 

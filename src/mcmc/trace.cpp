@@ -48,7 +48,9 @@ Trace Trace::load(const Archive& archive, std::size_t width, std::size_t dimensi
 
 void Tally::add(const Tally& later) {
   evaluations += later.evaluations;
+  trajectories += later.trajectories;
   divergences += later.divergences;
+  walls += later.walls;
   if (failures == 0) first_failure = later.first_failure;
   failures += later.failures;
 }
@@ -56,7 +58,9 @@ void Tally::add(const Tally& later) {
 Archive Tally::save() const {
   Archive archive;
   archive.put_integer("evaluations", evaluations);
+  archive.put_integer("trajectories", trajectories);
   archive.put_integer("divergences", divergences);
+  archive.put_integer("walls", walls);
   archive.put_integer("failures", failures);
   archive.put("first_failure", first_failure);
   return archive;
@@ -64,7 +68,11 @@ Archive Tally::save() const {
 
 Tally Tally::load(const Archive& archive, std::size_t dimension) {
   const std::size_t failures = archive.integer("failures");
-  return {archive.integer("evaluations"), archive.integer("divergences"), failures,
+  return {archive.integer("evaluations"),
+          archive.integer("trajectories"),
+          archive.integer("divergences"),
+          archive.integer("walls"),
+          failures,
           archive.numbers("first_failure", failures > 0 ? dimension : 0)};
 }
 
@@ -86,14 +94,14 @@ void record(ChainBlock& block, std::size_t lane, std::size_t row, Trace& trace) 
   copy_to_row(block, row, trace, [lane](std::span<const Lanes> from, std::span<Lanes> to) {
     for (std::size_t j = 0; j < from.size(); ++j) to[j][lane] = from[j][lane];
   });
-  block.statistics[kDiverging][lane] = 0;
+  block.statistics[kDiverging][lane] = block.statistics[kStepCount][lane] = 0;
 }
 
 void record(ChainBlock& block, std::size_t row, Trace& trace) {
   copy_to_row(block, row, trace, [](std::span<const Lanes> from, std::span<Lanes> to) {
     std::copy(from.begin(), from.end(), to.begin());
   });
-  block.statistics[kDiverging] = Lanes{};
+  block.statistics[kDiverging] = block.statistics[kStepCount] = Lanes{};
 }
 
 }  // namespace pushforward

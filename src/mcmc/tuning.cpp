@@ -1,5 +1,7 @@
 #include "mcmc/tuning.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -10,7 +12,7 @@
 namespace pushforward {
 namespace {
 
-constexpr double kHamiltonianAcceptance = 0.85;
+constexpr double kHamiltonianAcceptance = 0.88;
 // Roberts, Gelman and Gilks (1997), for many dimensions and for one.
 constexpr double kWalkAcceptance = 0.234;
 constexpr double kWalkAcceptanceOnALine = 0.44;
@@ -23,145 +25,184 @@ constexpr double kFirstGain = 0.7;
 constexpr double kStuckAcceptance = 0.01;
 constexpr double kStuckShrinkage = 0.4;
 
-// A quarter turn gives an independent draw. A little more makes up for rejections.
-constexpr double kBestAngle = 1.8;
-constexpr double kMostStepsWhileLearning = 8;
-// Trajectories longer than this cross a space that the map has not tamed, where NUTS does better.
-constexpr double kMostHamiltonianSteps = 32;
+// Trajectories of the first window take at most so many steps. The limit grows by this factor
+// whenever a new map is no great gain.
+constexpr double kFirstPatience = 6;
+constexpr double kPatienceGrowth = 1.6;
+constexpr double kGreatGain = 1.5;
+// NUTS does better where the map has left trajectories this long, or this many end at a wall.
+constexpr double kMostFixedSteps = 48;
+constexpr double kMostWallShare = 0.1;
 constexpr std::size_t kDeepestNuts = 10;
+// A small budget must pay for at least this many of the longest trajectories.
+constexpr std::size_t kLeastTrajectories = 64;
+// Each time trajectories diverge, the rejections that are aimed at fall by this factor.
+constexpr double kMoreCare = 2.5;
+
+double best_walk_scale(const RunPlan& plan) {
+  return kWalkScale / std::sqrt(plan.structure().dimension);
+}
+
+double best_walk_acceptance(const RunPlan& plan) {
+  return std::lerp(kWalkAcceptance, kWalkAcceptanceOnALine, 1.0 / plan.structure().dimension);
+}
 
 }  // namespace
 
 Tuning::Tuning(const RunPlan& plan)
     : plan_(&plan),
-      step_(kFirstStep),
-      duration_(kBestAngle),
-      wanted_acceptance_(kHamiltonianAcceptance),
-      step_factors_(plan.warmup_chains, 1.0) {
-  if (plan.uses_gradients) return;
-  const auto dimension = static_cast<double>(plan.structure().dimension);
-  step_ = kWalkScale / std::sqrt(dimension);
-  wanted_acceptance_ = std::lerp(kWalkAcceptance, kWalkAcceptanceOnALine, 1 / dimension);
+      step_(plan.uses_gradients ? kFirstStep : best_walk_scale(plan)),
+      wanted_acceptance_(plan.uses_gradients ? kHamiltonianAcceptance : best_walk_acceptance(plan)),
+      acceptance_(wanted_acceptance_),
+      patience_(kFirstPatience),
+      step_factors_(plan.warmup_chains, 1.0) {}
+
+bool Tuning::suits_fixed_lengths() const {
+  const double most = std::min<double>(kMostFixedSteps, 1 << (deepest_tree() - 1));
+  return wall_share_ <= kMostWallShare && quarter_turns(motion()).back().steps <= most;
+}
+
+std::size_t Tuning::deepest_tree() const {
+  const std::size_t affordable = plan_->max_evaluations / plan_->warmup_chains / kLeastTrajectories;
+  return std::clamp<std::size_t>(std::bit_width(affordable), 2, kDeepestNuts);
 }
 
 Method Tuning::method() const {
   if (plan_->method != Method::kAuto) return plan_->method;
-  return steps() <= kMostHamiltonianSteps ? Method::kHamiltonian : Method::kNuts;
+  return suits_fixed_lengths() ? Method::kHamiltonian : Method::kNuts;
 }
 
-std::vector<Kernel> Tuning::kernels(bool learning) const {
-  if (plan_->options.proposal && !learning) return {CustomProposal{plan_->options.proposal}};
-  if (!plan_->learns_map) return {CustomProposal{plan_->options.proposal}};
+std::vector<Kernel> Tuning::walks() const {
   if (plan_->method == Method::kMetropolis) return {RandomWalk{step_}};
-  if (plan_->method == Method::kTransport) return {DelayedRejection{.second = {step_}}};
+  return {DelayedRejection{.second = {step_}}};
+}
 
+std::vector<Kernel> Tuning::with_sweep(std::span<const Hamiltonian> trajectories) const {
   std::vector<Kernel> kernels;
   const std::vector<std::size_t>& discrete = plan_->structure().discrete;
   if (!discrete.empty()) kernels.emplace_back(CoordinateSweep{discrete});
-  // No one transition may take much of a small budget.
-  const std::size_t affordable =
-      std::max<std::size_t>(plan_->max_evaluations / plan_->warmup_chains / 64, 1);
-  const std::size_t depth = std::min<std::size_t>(kDeepestNuts, std::bit_width(affordable));
-  if (learning || method() == Method::kHamiltonian) {
-    const double most =
-        learning ? std::min<double>(kMostStepsWhileLearning * patience_, affordable) : 1 << depth;
+  for (const Hamiltonian& trajectory : trajectories) {
     kernels.emplace_back(
-        Hamiltonian{step_, std::clamp(steps(), 1.0, std::min(most, 1.0 * (1 << depth)))});
-  } else {
-    kernels.emplace_back(Nuts{step_, depth});
+        Hamiltonian{trajectory.step_size, std::min<double>(trajectory.steps, 1 << deepest_tree())});
   }
   return kernels;
+}
+
+std::vector<Kernel> Tuning::with_sweep(std::size_t tree_depth) const {
+  std::vector<Kernel> kernels = with_sweep(std::span<const Hamiltonian>());
+  kernels.emplace_back(Nuts{step_, std::min(tree_depth, deepest_tree())});
+  return kernels;
+}
+
+std::vector<Kernel> Tuning::learning_kernels() const {
+  if (!plan_->learns_map) return sampling_kernels();
+  if (!plan_->uses_gradients) return walks();
+  if (wall_share_ > kMostWallShare || (patience_ > kMostFixedSteps && !suits_fixed_lengths())) {
+    return with_sweep(std::bit_width(static_cast<std::size_t>(patience_)) + 1);
+  }
+  std::vector<Hamiltonian> trajectories = quarter_turns(motion());
+  if (trajectories.back().steps > patience_) trajectories = {{step_, patience_}};
+  return with_sweep(trajectories);
+}
+
+std::vector<Kernel> Tuning::tuning_kernels() const {
+  return method() == Method::kHamiltonian ? with_sweep(quarter_turns(motion()))
+                                          : sampling_kernels();
+}
+
+std::vector<Kernel> Tuning::sampling_kernels() const {
+  if (plan_->options.proposal) return {CustomProposal{plan_->options.proposal}};
+  if (!plan_->uses_gradients) return walks();
+  if (method() == Method::kNuts) return with_sweep(kDeepestNuts);
+  const double sweep_cost = plan_->structure().discrete.size();
+  return with_sweep(cheapest_trajectories(motion(), plan_->draw_cost + sweep_cost));
 }
 
 void Tuning::adapt_step(const Trace& leg) {
   double sum = 0;
   double count = 0;
   for (std::size_t chain = 0; chain < leg.width; ++chain) {
-    double own = 0;
+    const double before = sum;
     for (std::size_t i = chain; i < leg.statistics.size(); i += leg.width) {
-      own += leg.statistics(i, kAcceptance) / leg.rows();
       // Delayed rejection says nothing about its random walk when its first try succeeds.
       if (plan_->method == Method::kTransport && leg.statistics(i, kStepCount) < 2) continue;
       sum += leg.statistics(i, kAcceptance);
       ++count;
     }
     if (!plan_->uses_gradients) continue;
+    const bool stuck = sum - before < kStuckAcceptance * leg.rows();
     double& factor = step_factors_[chain];
     factor =
-        std::clamp(own < kStuckAcceptance ? factor * kStuckShrinkage : factor / kStuckShrinkage,
-                   kShortestStep, 1.0);
+        std::clamp(stuck ? factor * kStuckShrinkage : factor / kStuckShrinkage, kShortestStep, 1.0);
   }
   if (count == 0) return;
+  const double rate = sum / count;
+  // While nearly all proposals fail, or nearly none, the search for the right scale is still on.
+  const bool searching = rate < wanted_acceptance_ / 4 || 1 - rate < (1 - wanted_acceptance_) / 10;
+  evidence_ = searching ? count : evidence_ + count;
+  const double gain = std::min(kFirstGain, 1.5 * count / evidence_);
   // Rejections of a trajectory grow as the square of its step; a walk's acceptance falls as fast.
   const double slope = 2 * std::min(wanted_acceptance_, 1 - wanted_acceptance_);
-  evidence_ += count;
-  const double change = (sum / count - wanted_acceptance_) / slope;
-  const double gain = std::min(kFirstGain, 1.5 * count / evidence_);
-  step_ *= std::exp(std::clamp(gain * change, -1.5, 1.0));
-  // While every proposal fails, or none does, the search for the right scale is still on.
-  if (sum / count < wanted_acceptance_ / 4 || sum / count > 1 - (1 - wanted_acceptance_) / 10)
-    evidence_ = count;
+  step_ *= std::exp(std::clamp(gain * (rate - wanted_acceptance_) / slope, -1.5, 1.0));
   step_ =
       std::clamp(step_, kShortestStep, plan_->uses_gradients ? kLongestStep : 1 / kShortestStep);
+  acceptance_ = std::lerp(acceptance_, rate, gain);
 }
 
-void Tuning::adapt_length(const Trace& window, std::size_t thin, const WindowMixing& mixing) {
-  if (!plan_->uses_gradients) return;
-  double acceptance = 0;
-  double travelled = 0;
-  const auto count = static_cast<double>(window.statistics.size());
-  for (std::size_t i = 0; i < window.statistics.size(); ++i) {
-    acceptance += window.statistics(i, kAcceptance) / count;
-    travelled += window.statistics(i, kStepSize) * window.statistics(i, kStepCount) / count;
+void Tuning::adapt_length(std::span<const Kernel> kernels, const WindowMixing& mixing,
+                          std::size_t thin, double wall_share) {
+  wall_share_ = wall_share;
+  std::vector<Hamiltonian> trajectories;
+  for (const Kernel& kernel : kernels) {
+    if (const auto* trajectory = std::get_if<Hamiltonian>(&kernel))
+      trajectories.push_back(*trajectory);
   }
-  // The slowest coordinate's autocorrelation is about 1 - a + a cos(angle), at acceptance rate a.
-  double rho = mixing.autocorrelation;
-  if (thin > 1) rho = std::pow(std::max(rho, 0.0), 1.0 / thin);
-  const double angle = std::acos(std::clamp(1 - (1 - rho) / std::max(acceptance, 0.1), -1.0, 1.0));
-  const double wanted = travelled * kBestAngle / std::max(angle, 0.05);
-  duration_ = std::max(kBestAngle, wanted);
+  if (trajectories.empty()) return;
+  const double rho = thin == 1 ? mixing.autocorrelation
+                               : std::pow(std::max(mixing.autocorrelation, 0.0), 1.0 / thin);
+  const double inferred = infer_slowness(trajectories, motion(), rho);
+  // An estimate from chains that barely move is mostly noise.
+  slowness_ = std::min(inferred, 2.0 * slowness_);
 }
 
 void Tuning::follow(const Lesson& lesson) {
-  evidence_ = 0;
+  const bool great_gain = lesson.gain() > kGreatGain;
+  if (lesson.gain() != 1) evidence_ = 0;
   if (!plan_->uses_gradients) {
-    if (lesson.gain() > 1.5) step_ = kWalkScale / std::sqrt(plan_->structure().dimension);
+    if (great_gain) step_ = best_walk_scale(*plan_);
     return;
   }
   const double easing = lesson.before.steepness / lesson.after.steepness;
   if (std::isnormal(easing))
     step_ = std::clamp(step_ * easing, kShortestStep, std::max(step_, 1.0));
-  const double natural = kBestAngle * lesson.after.width;
-  duration_ =
-      std::clamp(duration_ * lesson.after.width / lesson.before.width, kBestAngle, 1.5 * natural);
-  if (lesson.gain() < 1.5) patience_ *= 1.5;
+  // The widest coordinate gives a lower bound. After a great gain it is all that is known.
+  const double width = lesson.after.width;
+  const double carried = slowness_ * width / lesson.before.width;
+  slowness_ = great_gain ? width : std::max(carried, 1 + (width - 1) * 0.5);
+  slowness_ = std::min(slowness_, lesson.after.most_width);
+  if (!great_gain) patience_ = std::min<double>(patience_ * kPatienceGrowth, 1 << kDeepestNuts);
 }
 
 void Tuning::take_more_care() {
-  wanted_acceptance_ = 1 - (1 - wanted_acceptance_) / 2.5;
-  step_ *= 0.65;
+  wanted_acceptance_ = acceptance_ = 1 - (1 - wanted_acceptance_) / kMoreCare;
+  step_ /= std::sqrt(kMoreCare);
   evidence_ = 0;
 }
 
 Archive Tuning::save() const {
   Archive archive;
-  archive.put("settings", {step_, duration_, wanted_acceptance_, evidence_, patience_});
+  for (const auto& [name, member] : kSettings) archive.put(name, this->*member);
   archive.put("step_factors", step_factors_);
   return archive;
 }
 
-Tuning::Tuning(const RunPlan& plan, const Archive& archive)
-    : plan_(&plan), step_factors_(archive.numbers("step_factors", plan.warmup_chains)) {
-  const std::vector<double> settings = archive.numbers("settings", 5);
-  const auto usable = [](double value) { return value >= 0 && std::isfinite(value); };
-  if (!std::all_of(settings.begin(), settings.end(), usable)) {
-    throw InputError("the stored settings of the kernels are not positive numbers");
+Tuning::Tuning(const RunPlan& plan, const Archive& archive) : Tuning(plan) {
+  step_factors_ = archive.numbers("step_factors", plan.warmup_chains);
+  for (const auto& [name, member] : kSettings) {
+    this->*member = archive.number(name);
+    if (this->*member >= 0 && std::isfinite(this->*member)) continue;
+    throw InputError(fmt::format("the stored setting '{}' is out of range", name));
   }
-  step_ = settings[0];
-  duration_ = settings[1];
-  wanted_acceptance_ = settings[2];
-  evidence_ = settings[3];
-  patience_ = settings[4];
 }
 
 }  // namespace pushforward

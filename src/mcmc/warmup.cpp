@@ -49,6 +49,11 @@ constexpr double kRunawayGrowth = 2;
 constexpr std::size_t kRunawayWindows = 10;
 constexpr double kRunawaySpread = 1e100;
 
+// A chain that lags in the first window may take this many more to catch up; later, far fewer.
+constexpr double kFirstGrace = 10;
+// Beyond these, divergences among settled chains are not just the step's own fluctuations.
+constexpr double kWorryingDivergences = 1;
+constexpr double kWorryingDivergenceRate = 0.002;
 constexpr std::size_t kMostReopenings = 5;
 
 // The indices of a window's draws, with each chain replaced by another.
@@ -110,7 +115,7 @@ void Warmup::open_window(Phase phase, std::size_t transitions) {
   schedule_.phase = phase;
   schedule_.thin = std::max<std::size_t>((transitions + most_rows - 1) / most_rows, 1);
   schedule_.rows = transitions / schedule_.thin;
-  schedule_.spent_before = tally_.evaluations;
+  window_tally_ = {};
   window_ = {plan_->warmup_chains};
 }
 
@@ -120,7 +125,7 @@ bool Warmup::advance(const Proceed& proceed) {
     return true;
   }
   const bool learning = schedule_.phase == Phase::kLearning;
-  Leg leg{.kernels = tuning_.kernels(learning),
+  Leg leg{.kernels = learning ? tuning_.learning_kernels() : tuning_.tuning_kernels(),
           .thin = schedule_.thin,
           .record_gradients = plan_->uses_gradients,
           .step_factors = tuning_.step_factors()};
@@ -134,7 +139,9 @@ bool Warmup::advance(const Proceed& proceed) {
   }
   const Trace trace = chains_.advance(leg, proceed);
   if (trace.rows() == 0) return false;
-  tally_.add(chains_.take_tally());
+  const Tally spent = chains_.take_tally();
+  tally_.add(spent);
+  window_tally_.add(spent);
   schedule_.transitions += leg.draws * leg.thin;
   if (learning || !plan_->options.proposal) tuning_.adapt_step(trace);
   window_.append(trace);
@@ -152,7 +159,8 @@ void Warmup::close_window() {
     }
     return open_window(Phase::kDone, 0);
   }
-  const Standings standings = rank_chains(window_);
+  const Standings standings =
+      rank_chains(window_, kFirstGrace / std::pow(schedule_.windows + 1, 2));
   const Trace leading =
       standings.any_lag ? window_.select(substituted(standings.leaders, window_.rows())) : Trace{};
   const Trace& draws = standings.any_lag ? leading : window_;
@@ -161,15 +169,15 @@ void Warmup::close_window() {
                        (plan_->uses_gradients || mixes_in_reference_space(*chains_.map(), draws));
 
   const std::size_t length = schedule_.rows * schedule_.thin;
-  const auto window_cost = static_cast<double>(tally_.evaluations - schedule_.spent_before);
+  const auto window_cost = static_cast<double>(window_tally_.evaluations);
   const double time = mixing.autocorrelation_time * schedule_.thin;
   const double sampling_cost =
       plan_->ess * time * window_cost / static_cast<double>(length * draws.width);
   const LessonOptions options{
-      .work = plan_->evaluation_work * std::max(window_cost, settled ? sampling_cost / 10 : 0),
+      .work = 1 * plan_->evaluation_work * std::max(window_cost, settled ? sampling_cost / 10 : 0),
       .recentre =
           plan_->method != Method::kMetropolis && evaluations_left() > 4 * draws.points.size(),
-      .nonlinear = plan_->method != Method::kMetropolis,
+      .nonlinear = plan_->method != Method::kMetropolis && (settled || schedule_.windows > 6) && 1,
       .autocorrelation_time = mixing.autocorrelation_time,
       .walk_scale = settled || plan_->uses_gradients ? 0 : tuning_.step()};
   const Lesson lesson =
@@ -186,7 +194,12 @@ void Warmup::close_window() {
           window_.rows();
   schedule_.apart = apart ? schedule_.apart + 1 : 0;
   autocorrelation_time_ = time;
-  tuning_.adapt_length(draws, schedule_.thin, mixing);
+  transition_cost_ = window_cost / static_cast<double>(length * draws.width);
+  tuning_.adapt_length(tuning_.learning_kernels(), mixing, schedule_.thin,
+                       window_tally_.walls / std::max<double>(window_tally_.trajectories, 1));
+  if (settled && window_tally_.divergences >
+                     kWorryingDivergences + kWorryingDivergenceRate * window_tally_.trajectories)
+    tuning_.take_more_care();
   tuning_.follow(lesson);
 
   const bool rapid = lesson.gain() > kRapidGain && schedule_.windows < kMostRepeatedWindows;
@@ -260,7 +273,9 @@ Archive Warmup::save() const {
   archive.put_child("tuning", tuning_.save());
   archive.put_child("window", window_.save());
   archive.put_child("tally", tally_.save());
+  archive.put_child("window_tally", window_tally_.save());
   archive.put("autocorrelation_time", autocorrelation_time_);
+  archive.put("transition_cost", transition_cost_);
   archive.put("spreads", spreads_);
   archive.put_integer("phase", static_cast<std::uint64_t>(schedule_.phase));
   for (const auto& [name, member] : Schedule::kCounts) archive.put_integer(name, schedule_.*member);
@@ -273,7 +288,9 @@ Warmup::Warmup(const RunPlan& plan, const Archive& archive)
       tuning_(plan, archive.child("tuning")),
       window_(Trace::load(archive.child("window"), plan.warmup_chains, plan.structure().dimension)),
       tally_(Tally::load(archive.child("tally"), plan.structure().dimension)),
+      window_tally_(Tally::load(archive.child("window_tally"), plan.structure().dimension)),
       autocorrelation_time_(archive.number("autocorrelation_time")),
+      transition_cost_(archive.number("transition_cost")),
       spreads_(read_vector(archive, "spreads")) {
   for (const auto& [name, member] : Schedule::kCounts) schedule_.*member = archive.integer(name);
   const std::uint64_t phase = archive.integer("phase");

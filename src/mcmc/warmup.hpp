@@ -36,6 +36,8 @@ class Warmup {
   std::size_t dropped_chains() const { return schedule_.dropped; }
   /// In transitions, as last measured.
   double autocorrelation_time() const { return autocorrelation_time_; }
+  /// The evaluations that one of those took.
+  double transition_cost() const { return transition_cost_; }
   /// Each chain mixes well by itself, but they stay apart.
   bool found_separate_modes() const;
   double fraction_done() const;
@@ -58,19 +60,12 @@ class Warmup {
     /// Windows in a row that showed each of these.
     std::size_t apart = 0;
     std::size_t spreading = 0;
-    /// The tally's evaluations when the current window began.
-    std::size_t spent_before = 0;
 
     static constexpr std::pair<const char*, std::size_t Schedule::*> kCounts[]{
-        {"rows", &Schedule::rows},
-        {"thin", &Schedule::thin},
-        {"windows", &Schedule::windows},
-        {"transitions", &Schedule::transitions},
-        {"dropped", &Schedule::dropped},
-        {"reopenings", &Schedule::reopenings},
-        {"apart", &Schedule::apart},
-        {"spreading", &Schedule::spreading},
-        {"spent_before", &Schedule::spent_before}};
+        {"rows", &Schedule::rows},       {"thin", &Schedule::thin},
+        {"windows", &Schedule::windows}, {"transitions", &Schedule::transitions},
+        {"dropped", &Schedule::dropped}, {"reopenings", &Schedule::reopenings},
+        {"apart", &Schedule::apart},     {"spreading", &Schedule::spreading}};
   };
 
   std::size_t evaluations_left() const;
@@ -84,8 +79,11 @@ class Warmup {
   Tuning tuning_;
   Schedule schedule_;
   Trace window_;
+  /// Of the whole warm-up, and of the current window.
   Tally tally_;
+  Tally window_tally_;
   double autocorrelation_time_ = 1;
+  double transition_cost_ = 1;
   /// Of each coordinate, in the last window.
   std::vector<double> spreads_;
 };

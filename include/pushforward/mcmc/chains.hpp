@@ -21,7 +21,7 @@ enum Statistic : std::size_t {
   kAcceptance,
   kStepSize,
   kTreeDepth,
-  /// The evaluations that the last kernel spent.
+  /// Leapfrog steps since the previous draw, or the tries of the last delayed rejection.
   kStepCount,
   /// 1 if any trajectory since the previous draw diverged.
   kDiverging,
@@ -52,7 +52,10 @@ struct Trace {
 /// What chains have spent and met.
 struct Tally {
   std::size_t evaluations = 0;
+  /// Hamiltonian trajectories: all, those that diverged, and those that met a wall of zero density.
+  std::size_t trajectories = 0;
   std::size_t divergences = 0;
+  std::size_t walls = 0;
   /// Evaluations that gave NaN, and so were rejected, with the point of one of the first.
   std::size_t failures = 0;
   std::vector<double> first_failure;
