@@ -16,9 +16,10 @@ namespace pushforward {
 namespace {
 
 // The pool's effective size is kBaseEss + kEssPerDimension × d, but leaves a small budget room for
-// kPlannedStages, down to half of that.
-constexpr double kBaseEss = 200;
-constexpr double kEssPerDimension = 25;
+// kPlannedStages, down to what a fit needs.
+constexpr double kBaseEss = 500;
+constexpr double kEssPerDimension = 20;
+constexpr double kLeastBaseEss = 100;
 constexpr double kPlannedStages = 25;
 constexpr double kGenerationPerEss = 2;
 constexpr std::size_t kMostStages = 5000;
@@ -30,7 +31,14 @@ constexpr double kSmallestStandInScale = 1e-9;
 // components and their frames. Below the third it is no use on its own.
 constexpr double kGoodEfficiency = 0.8;
 constexpr double kFairEfficiency = 0.65;
-constexpr double kPoorEfficiency = 0.04;
+constexpr double kPoorEfficiency = 0.06;
+// A poor generation has often found mass that the proposal missed, so β waits while the proposal
+// learns from it. Walkers take over after so many in a row.
+constexpr std::size_t kPoorGenerationsToWalk = 3;
+// While annealing, a search for other components and frames is made only every so many stages,
+// unless the efficiency falls by this factor.
+constexpr std::size_t kStagesPerExploration = 4;
+constexpr double kAlarmingFall = 0.6;
 constexpr std::size_t kMostComponents = 64;
 // A light mode may yet grow, so while β < 1 it is kept longer, and gets enough draws to be
 // followed.
@@ -41,6 +49,8 @@ constexpr double kLeastWeightAtTheEnd = 0.004;
 
 // A leap is as long as leaves this standard deviation in the log weights.
 constexpr double kLeapError = 1;
+// In few dimensions stages are cheap, and each is a chance to find a mode.
+constexpr std::size_t kFewestDimensionsToLeap = 12;
 constexpr double kLeapEfficiency = 0.15;
 constexpr std::size_t kMostFailedLeaps = 3;
 
@@ -53,8 +63,9 @@ double efficiency_of(const Cloud& generation, double beta) {
 }
 
 double planned_ess(const Ledger& ledger) {
-  const double ess = kBaseEss + kEssPerDimension * ledger.dimension();
-  return std::clamp(ledger.remaining() / (kPlannedStages * kGenerationPerEss), ess / 2, ess);
+  const double growth = kEssPerDimension * ledger.dimension();
+  return std::clamp(ledger.remaining() / (kPlannedStages * kGenerationPerEss),
+                    kLeastBaseEss + growth, kBaseEss + growth);
 }
 
 }  // namespace
@@ -85,7 +96,8 @@ bool Annealer::anneal() {
       if (beta_ == 1) return true;
       continue;
     }
-    beta_ = pool_.next_beta(beta_, least_ess_);
+    if (poor_generations_ == 0 || poor_generations_ >= kPoorGenerationsToWalk)
+      beta_ = pool_.next_beta(beta_, least_ess_);
     refit();
     if (beta_ == 1) return true;
     absorb(Proposer(proposal_, next_stream()).draw(generation_size_, ledger_));
@@ -127,7 +139,8 @@ void Annealer::draw_from_prior() {
 // Where the log likelihood is nearly quadratic, a regression on it stands in for many stages. A
 // generation at the new β checks that.
 bool Annealer::leap() {
-  if (!ledger_.prior_is_normal() || mixture_.maps.size() > 1 || failed_leaps_ == kMostFailedLeaps) {
+  if (ledger_.dimension() < kFewestDimensionsToLeap || !ledger_.prior_is_normal() ||
+      mixture_.maps.size() > 1 || failed_leaps_ == kMostFailedLeaps) {
     return false;
   }
   Cloud all = pool_.merged();
@@ -159,7 +172,8 @@ bool Annealer::leap() {
 void Annealer::absorb(Cloud generation) {
   efficiency_ = efficiency_of(generation, beta_);
   pool_.add(std::move(generation));
-  if (efficiency_ < kPoorEfficiency) refresh_by_walking();
+  poor_generations_ = efficiency_ < kPoorEfficiency ? poor_generations_ + 1 : 0;
+  if (poor_generations_ >= kPoorGenerationsToWalk) refresh_by_walking();
 }
 
 // A step of sequential Monte Carlo: the walkers take the pool's place.
@@ -228,7 +242,12 @@ void Annealer::refit() {
     efficiency_ = 0;
   }
   if (efficiency_ < kGoodEfficiency) effort.search = Search::kTerms;
-  if (efficiency_ < kFairEfficiency) {
+  const bool due = at_the_end || ++unexplored_stages_ >= kStagesPerExploration ||
+                   efficiency_ <= kAlarmingFall * explored_efficiency_;
+  explored_efficiency_ = std::max(explored_efficiency_, efficiency_);
+  if (efficiency_ < kFairEfficiency && due) {
+    unexplored_stages_ = 0;
+    explored_efficiency_ = efficiency_;
     effort.search = Search::kAllFrames;
     effort.max_components = kMostComponents;
   }

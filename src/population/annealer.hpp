@@ -51,6 +51,10 @@ class Annealer {
   LearnedDensity proposal_;
   /// Of the latest generation: its effective size as a share of its size.
   double efficiency_ = 1;
+  /// The highest since the last search for other components, and the stages since then.
+  double explored_efficiency_ = 0;
+  std::size_t unexplored_stages_ = 0;
+  std::size_t poor_generations_ = 0;
   double walk_step_ = 0.5;
   std::size_t failed_leaps_ = 0;
 };

@@ -90,9 +90,8 @@ struct Contender {
 
   // Takes the rival's place if that gains, by at least `errors` standard errors.
   void yield_to(FramedMap rival, const Split& data, double errors = 0) {
-    const MapPointer built = rival.map();
-    if (!built) return;
-    Score rival_score(built, data);
+    if (!rival.map()) return;
+    Score rival_score(rival.density(kTailShare), data);
     if (rival_score.gain_over(score, errors) > 0)
       *this = {std::move(rival), std::move(rival_score)};
   }
@@ -123,10 +122,8 @@ MapPointer FramedMap::map() const {
   return compose({linear, triangular_map(origin.size(), rows)});
 }
 
-std::size_t FramedMap::parameter_count() const {
-  std::size_t count = frame.values().size() + origin.size();
-  for (const Row& row : rows) count += row.parameter_count();
-  return count;
+LearnedDensity FramedMap::density(double tail_share) const {
+  return LearnedDensity({{1, map(), heaviness.value_or(0)}}, tail_share);
 }
 
 Batch FramedMap::in_frame(const Batch& points) const {
@@ -159,17 +156,19 @@ FramedMap gaussian_frame(const TrainingSet& training) {
 }
 
 FramedMap improve(const FramedMap& start, const Split& data, Search search) {
-  Contender best{start, Score(start.map(), data)};
+  Contender best{start, Score(start.density(kTailShare), data)};
   const TrainingSet weighty = thinned(data.fit, data.fit.draws.size());
-  const FramedMap gaussian = gaussian_frame(weighty);
+  FramedMap gaussian = gaussian_frame(weighty);
+  if (start.heaviness) gaussian.heaviness = 0;
   best.yield_to(gaussian, data, 1);
   best = roughly_polished(std::move(best), data);
 
   const auto try_frame = [&](Matrix frame) {
     FramedMap map = with_new_terms(std::move(frame), weighty);
-    const MapPointer built = map.map();
-    if (!built || map.rows.empty()) return;
-    Contender rival = roughly_polished({std::move(map), Score(built, data)}, data);
+    if (!map.map() || map.rows.empty()) return;
+    map.heaviness = gaussian.heaviness;
+    Score score(map.density(kTailShare), data);
+    Contender rival = roughly_polished({std::move(map), std::move(score)}, data);
     if (rival.score.gain_over(best.score) > 0) best = std::move(rival);
   };
   const std::size_t dimension = start.origin.size();

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "pushforward/numerics/matrix.hpp"
@@ -16,10 +17,13 @@ struct FramedMap {
   std::vector<double> origin;
   Matrix frame;
   std::vector<Row> rows;
+  /// Of the t that the map leads to, if that is learned too. Otherwise it leads to a normal.
+  std::optional<double> heaviness;
 
   /// Null if the frame is singular.
   MapPointer map() const;
-  std::size_t parameter_count() const;
+  /// Throws InputError if it is.
+  LearnedDensity density(double tail_share) const;
   /// z at each point, and the same followed by a coordinate of ones.
   Batch in_frame(const Batch& points) const;
   Batch with_ones(const Batch& points) const;

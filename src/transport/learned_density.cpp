@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
 #include <numbers>
@@ -11,12 +12,14 @@
 #include "numerics/vector_math.hpp"
 #include "pushforward/numerics/error.hpp"
 #include "transport/columns.hpp"
+#include "transport/student.hpp"
 
 namespace pushforward {
 namespace {
 
-// A mixture has two parts for each component: through its normal reference, then through its t.
+// A mixture has two parts for each component: through its own reference, then the heavy tail.
 constexpr std::size_t kPartsPerComponent = 2;
+constexpr double kTailHeaviness = 0.5;
 
 // Lets change(component, points, indices) change the points that belong to each component.
 template <class Change>
@@ -39,6 +42,31 @@ Column half_squared_norms(const Batch& points) {
     for (double& half : halves[b].values) half /= 2;
   }
   return halves;
+}
+
+// The log density of a t, plus `constant`, at points of these half squared norms.
+Column student_log_densities(Column halves, double heaviness, std::size_t dimension,
+                             double constant) {
+  double factor = -1;
+  if (heaviness > 0) {
+    lane_algebra::combine(Lanes::all(2 * heaviness), halves, Lanes{}, halves);
+    vector_math::log1p(halves, halves);
+    factor = -(dimension + 1 / heaviness) / 2;
+  }
+  constant +=
+      student_constant(heaviness, dimension) - dimension * std::log(2 * std::numbers::pi) / 2;
+  for (Lanes& lanes : halves) {
+    for (double& value : lanes.values) value = constant + factor * value;
+  }
+  return halves;
+}
+
+// A t is a normal of random scale. This draws the scale, given `dimension` coordinates of it.
+double student_scale(double heaviness, std::size_t dimension, double half_squared_norm,
+                     Random& random) {
+  if (heaviness == 0) return 1;
+  const double shape = 1 / (2 * heaviness);
+  return std::sqrt((shape + half_squared_norm) / random.gamma(shape + dimension / 2.0));
 }
 
 // Turns logarithms into shares of their sum, and returns that sum's logarithm.
@@ -76,9 +104,12 @@ struct LearnedDensity::Shares {
 LearnedDensity::LearnedDensity(std::vector<Component> components, double tail_share)
     : components_(std::move(components)), tail_share_(tail_share) {
   double total = 0;
-  for (const auto& [weight, map] : components_) {
-    if (!map || !(weight > 0) || map->dimension() != dimension()) {
-      throw InputError("a mixture's components need positive weights and maps of one dimension");
+  for (const auto& [weight, map, heaviness] : components_) {
+    if (!map || !(weight > 0 && heaviness >= 0 && heaviness <= 1) ||
+        map->dimension() != dimension()) {
+      throw InputError(
+          "a mixture's components need positive weights, heavinesses "
+          "from 0 to 1, and maps of one dimension");
     }
     total += weight;
   }
@@ -120,27 +151,21 @@ Batch LearnedDensity::inverse(Batch points) const {
 
 LearnedDensity::Shares LearnedDensity::shares(const Batch& points) const {
   check_dimension(points);
-  const double exponent = 1 + dimension() / 2.0;
-  const double log_gaussian_constant = (1 - exponent) * std::log(2 * std::numbers::pi);
-  double log_tail = std::log(tail_share_);  // Plus log Γ(exponent), for the t's own constant.
-  for (double factor = exponent - 1; factor > 0; --factor) log_tail += std::log(factor);
-  if (dimension() % 2 == 1) log_tail += std::log(std::numbers::pi) / 2;
-  const double log_body = std::log1p(-tail_share_);
-
   Shares shares{Batch(points.size(), kPartsPerComponent * components_.size()), {}};
   for (std::size_t k = 0; k < components_.size(); ++k) {
     Batch reference = points;
     const Column log_determinants = as_column(map_forward(*components_[k].map, reference));
     const Column halves = half_squared_norms(reference);
-    Column logs(halves.size());
-    if (tail_share_ > 0) vector_math::log1p(halves, logs);
-    const double constant = std::log(components_[k].weight) + log_gaussian_constant;
-    for (std::size_t b = 0; b < halves.size(); ++b) {
-      const std::span<Lanes> parts = shares.of_parts.block(b).subspan(kPartsPerComponent * k);
-      for (std::size_t l = 0; l < kLanes; ++l) {
-        const double common = constant + log_determinants[b][l];
-        parts[0][l] = common + log_body - halves[b][l];
-        parts[1][l] = common + log_tail - exponent * logs[b][l];
+    const double weight = components_[k].weight;
+    std::array<Column, kPartsPerComponent> parts = {
+        student_log_densities(halves, components_[k].heaviness, dimension(),
+                              std::log(weight * (1 - tail_share_))),
+        student_log_densities(halves, tail_share_ > 0 ? kTailHeaviness : 0, dimension(),
+                              std::log(weight * tail_share_))};
+    for (std::size_t part = 0; part < kPartsPerComponent; ++part) {
+      lane_algebra::add_multiple(Lanes::all(1), log_determinants, parts[part]);
+      for (std::size_t b = 0; b < halves.size(); ++b) {
+        shares.of_parts.block(b)[kPartsPerComponent * k + part] = parts[part][b];
       }
     }
   }
@@ -184,9 +209,10 @@ Batch LearnedDensity::sample(std::span<const double> uniforms, Batch normals) co
     while (k + 1 < components_.size() && rest > components_[k].weight) {
       rest -= components_[k++].weight;
     }
-    // What is left of the number is uniform again. The t's precision is exponential.
-    const double tail = tail_share_ * components_[k].weight;
-    if (rest < tail) scales[i] = 1 / std::sqrt(-std::log1p(-rest / tail));
+    // What is left of the number is uniform again, and its digits seed the scale.
+    const bool in_tail = rest < tail_share_ * components_[k].weight;
+    Random random{std::bit_cast<std::uint64_t>(uniforms[i])};
+    scales[i] = student_scale(in_tail ? kTailHeaviness : components_[k].heaviness, 0, 0, random);
   }
   Batch points = scale_points(std::move(normals), as_column(scales));
   by_component(owners, components_.size(), points, [this](std::size_t k, Batch& own, const auto&) {
@@ -198,14 +224,15 @@ Batch LearnedDensity::sample(std::span<const double> uniforms, Batch normals) co
 Batch LearnedDensity::perturb(const Batch& points, double step, Random random) const {
   const Batch parts = shares(points).of_parts;
   std::vector<std::size_t> owners(points.size());
-  std::vector<bool> in_tail(points.size());
+  std::vector<double> heaviness(points.size());
   for (std::size_t i = 0; i < points.size(); ++i) {
     std::size_t part = 0;
     for (double rest = random.uniform(); part + 1 < parts.dimension(); ++part) {
       if ((rest -= parts(i, part)) < 0) break;
     }
     owners[i] = part / kPartsPerComponent;
-    in_tail[i] = tail_share_ > 0 && part % kPartsPerComponent == 1;
+    const bool in_tail = tail_share_ > 0 && part % kPartsPerComponent == 1;
+    heaviness[i] = in_tail ? kTailHeaviness : components_[owners[i]].heaviness;
   }
 
   const auto move = [&](std::size_t k, Batch& own, std::span<const std::size_t> indices) {
@@ -216,9 +243,8 @@ Batch LearnedDensity::perturb(const Batch& points, double step, Random random) c
     for (std::size_t b = 0; b < own.blocks(); ++b) {
       Lanes sizes = Lanes::all(step);
       for (std::size_t l = 0; l < kLanes && b * kLanes + l < own.size(); ++l) {
-        // The t is a normal of random precision, which is drawn given the point.
-        if (!in_tail[indices[b * kLanes + l]]) continue;
-        sizes[l] *= std::sqrt((1 + halves[b][l]) / random.gamma(1 + dimension() / 2.0));
+        sizes[l] *=
+            student_scale(heaviness[indices[b * kLanes + l]], dimension(), halves[b][l], random);
       }
       lane_algebra::combine(sizes, noise.block(b), Lanes::all(std::sqrt(1 - step * step)),
                             own.block(b));
@@ -233,12 +259,15 @@ Batch LearnedDensity::perturb(const Batch& points, double step, Random random) c
 Archive LearnedDensity::save() const {
   std::vector<double> weights;
   std::vector<Archive> maps;
-  for (const auto& [weight, map] : components_) {
+  std::vector<double> heavinesses;
+  for (const auto& [weight, map, heaviness] : components_) {
     weights.push_back(weight);
+    heavinesses.push_back(heaviness);
     maps.push_back(map->save());
   }
   Archive archive;
   archive.put("weights", std::move(weights));
+  archive.put("heavinesses", std::move(heavinesses));
   archive.put_children("maps", std::move(maps));
   archive.put("tail_share", tail_share_);
   return archive;
@@ -247,9 +276,11 @@ Archive LearnedDensity::save() const {
 LearnedDensity LearnedDensity::load(const Archive& archive) {
   const std::vector<Archive>& maps = archive.children("maps");
   std::vector<Component> components;
-  for (const double weight : archive.numbers("weights", maps.size())) {
-    components.push_back({weight, load_map(maps[components.size()])});
-  }
+  const std::vector<double> weights = archive.numbers("weights", maps.size());
+  const std::vector<double> heavinesses = archive.numbers("heavinesses", maps.size());
+  components.reserve(maps.size());
+  for (std::size_t k = 0; k < maps.size(); ++k)
+    components.push_back({weights[k], load_map(maps[k]), heavinesses[k]});
   return LearnedDensity(std::move(components), archive.number("tail_share"));
 }
 

@@ -47,9 +47,9 @@ MapMixture em_round(MapMixture mixture, const TrainingSet& training, const Mixtu
       own.log_densities[i] += std::log(shares(i, k));
     }
     mixture.weights[k] = std::accumulate(own.weights.begin(), own.weights.end(), 0.0);
-    const Split data =
-        split_for(LearnedDensity(mixture.maps[k].map()), own, effort.most_draws, effort);
+    const Split data = split_for(mixture.maps[k].density(0), own, effort.most_draws, effort);
     if (effective_size(data.fit) < fewest_to_refit(own.draws.dimension())) return;
+    mixture.maps[k].heaviness = mixture.maps[k].heaviness.value_or(0);
     mixture.maps[k] = improve(mixture.maps[k], data, effort.search);
   });
   return without_negligible(std::move(mixture), effort.negligible_weight);
@@ -69,7 +69,7 @@ MapMixture clusters_of(const TrainingSet& training, const MixtureOptions& option
 MapMixture with_modes_of(const MapMixture& old, MapMixture rival) {
   const LearnedDensity rival_density = rival.density(0);
   for (std::size_t k = 0; k < old.maps.size(); ++k) {
-    const LearnedDensity component(old.maps[k].map());
+    const LearnedDensity component = old.maps[k].density(0);
     const Batch probes = component.sample(kModeProbes, Random{});
     const std::vector<double> own = component.log_density(probes);
     std::vector<double> contrasts = rival_density.log_density(probes);
@@ -92,7 +92,8 @@ LearnedDensity MapMixture::density(double tail_share, double least_weight) const
   std::vector<LearnedDensity::Component> components;
   components.reserve(maps.size());
   for (std::size_t k = 0; k < maps.size(); ++k) {
-    components.push_back({std::max(weights[k], least_weight), maps[k].map()});
+    components.push_back(
+        {std::max(weights[k], least_weight), maps[k].map(), maps[k].heaviness.value_or(0)});
   }
   return LearnedDensity(std::move(components), tail_share);
 }

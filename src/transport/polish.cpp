@@ -8,6 +8,7 @@
 #include "transport/columns.hpp"
 #include "transport/framed.hpp"
 #include "transport/linear.hpp"
+#include "transport/student.hpp"
 #include "transport/value_loss.hpp"
 
 namespace pushforward {
@@ -15,14 +16,28 @@ namespace {
 
 // The weight of a normal prior on each log slope, in draws. It holds knots that no draw reaches.
 constexpr double kSlopePrior = 1;
+// The heaviness is kLeastHeaviness + θ², up to the Cauchy's. θ starts no nearer to 0, where its
+// gradient vanishes; and a heaviness that makes no difference ends as 0.
+constexpr double kLeastHeaviness = 1e-7;
+constexpr double kFirstRootOfHeaviness = 0.05;
+constexpr double kIdleHeaviness = 0.004;
+// Of the mean weight.
+constexpr double kLeastWeightInRange = 0.01;
 // In nats per draw.
 constexpr double kPolishTolerance = 1e-4;
 // What the preconditioner adds to the Fisher information, which has redundant directions.
 constexpr double kRelativeDamping = 1e-4;
 constexpr double kAbsoluteDamping = 1e-2;
 
+// The rows' parameters, and the heaviness.
+std::size_t score_count(const std::vector<Row>& rows) {
+  std::size_t count = 1;
+  for (const Row& row : rows) count += row.parameter_count();
+  return count;
+}
+
 // The loss as a function of one vector: the matrix [A b] of z = A y + b, where y is the draws in
-// the start's frame; then the rows' parameters; then the value loss's constant.
+// the start's frame; then the rows' parameters; then θ; then the value loss's constant.
 class PolishProblem {
  public:
   PolishProblem(const FramedMap& start, const TrainingSet& training, Loss loss)
@@ -36,10 +51,12 @@ class PolishProblem {
         mixing_(dimension_, dimension_ + 1),
         y_(start.with_ones(training.draws)),
         z_gradients_(y_.size(), dimension_),
-        scores_(y_.size(), start.parameter_count() - mixing_.values().size()),
+        scores_(y_.size(), score_count(rows_)),
         scratch_(triangular::kScratchPerRow * rows_.size()),
         log_q_(y_.blocks() * kLanes) {
     for (std::size_t j = 0; j < dimension_; ++j) mixing_(j, j) = 1;
+    if (start.heaviness) root_ = std::max(std::sqrt(*start.heaviness), kFirstRootOfHeaviness);
+    widen_ranges();
     evaluate_draws();
     if (loss == Loss::kValues) constant_ = values_.constant(log_q_);
     factor_information();
@@ -52,6 +69,7 @@ class PolishProblem {
       for (const Term& term : row.log_scale) x.push_back(term.coefficient);
       for (const double slope : row.shape) x.push_back(std::log(slope));
     }
+    x.push_back(root_);
     x.push_back(constant_);
     return x;
   }
@@ -59,7 +77,7 @@ class PolishProblem {
   double evaluate(std::span<const double> x, std::span<double> gradient) {
     set_parameters(x);
     const std::optional<InverseMatrix> inverse = invert(square_part());
-    if (!inverse) return std::numeric_limits<double>::infinity();
+    if (!inverse || heaviness() > 1) return std::numeric_limits<double>::infinity();
     evaluate_draws();
 
     // Each draw's seed is the derivative of the loss in its log q.
@@ -107,6 +125,7 @@ class PolishProblem {
   FramedMap result(std::span<const double> x) {
     set_parameters(x);
     FramedMap map{start_.origin, multiply(square_part(), start_.frame), rows_};
+    if (start_.heaviness) map.heaviness = heaviness() < kIdleHeaviness ? 0 : heaviness();
     const std::optional<InverseMatrix> inverse = invert(map.frame);
     if (!inverse) return start_;
     for (std::size_t i = 0; i < dimension_; ++i) {
@@ -123,6 +142,18 @@ class PolishProblem {
     Matrix inverse_information;
   };
 
+  double heaviness() const { return kLeastHeaviness + root_ * root_; }
+
+  // The draws may have moved since the terms were chosen.
+  void widen_ranges() {
+    const double least_weight = kLeastWeightInRange / y_.size();
+    for (Row& row : rows_) {
+      for (std::size_t i = 0; row.is_parent && i < y_.size(); ++i) {
+        if (weights_[i / kLanes][i % kLanes] > least_weight) row.cover(y_(i, row.coordinate));
+      }
+    }
+  }
+
   void set_parameters(std::span<const double> x) {
     const double* next = x.data();
     for (double& element : mixing_.values()) element = *next++;
@@ -131,6 +162,7 @@ class PolishProblem {
       for (Term& term : row.log_scale) term.coefficient = *next++;
       for (double& slope : row.shape) slope = std::exp(*next++);
     }
+    root_ = *next;
   }
 
   Matrix square_part() const {
@@ -142,11 +174,15 @@ class PolishProblem {
   }
 
   void evaluate_draws() {
+    constexpr double kNudge = 1e-5;
+    const double constant = student_constant(heaviness(), dimension_);
+    const double slope = (student_constant(heaviness() + kNudge, dimension_) - constant) / kNudge;
     for (std::size_t b = 0; b < y_.blocks(); ++b) {
       lane_algebra::multiply(mixing_, y_.block(b), z_gradients_.block(b));
-      const Lanes log_q = triangular::log_density_and_scores(rows_, z_gradients_.block(b), scratch_,
-                                                             scores_.block(b));
-      std::ranges::copy(log_q.values, &log_q_[b * kLanes]);
+      const Lanes log_q = triangular::log_density_and_scores(
+          rows_, heaviness(), z_gradients_.block(b), scratch_, scores_.block(b));
+      for (std::size_t l = 0; l < kLanes; ++l) log_q_[b * kLanes + l] = log_q[l] + constant;
+      for (double& score : scores_.block(b).back().values) score = 2 * root_ * (score + slope);
     }
   }
 
@@ -177,15 +213,20 @@ class PolishProblem {
         indices.push_back(mixing_.values().size() + next_score);
         columns.push_back(column_of(scores_, next_score));
       }
-      const Batch scores = side_by_side(columns);
-      Matrix information =
-          lane_algebra::sum_of_outer_products(scores, scale_points(scores, weights_));
-      for (std::size_t i = 0; i < indices.size(); ++i) {
-        information(i, i) += kRelativeDamping * information(i, i) + kAbsoluteDamping;
-      }
-      if (auto inverse = solve_spd(information, identity_matrix(indices.size()))) {
-        blocks_.push_back({std::move(indices), std::move(*inverse)});
-      }
+      add_block(std::move(indices), columns);
+    }
+    add_block({mixing_.values().size() + next_score}, {column_of(scores_, next_score)});
+  }
+
+  void add_block(std::vector<std::size_t> indices, const std::vector<Column>& columns) {
+    const Batch scores = side_by_side(columns);
+    Matrix information =
+        lane_algebra::sum_of_outer_products(scores, scale_points(scores, weights_));
+    for (std::size_t i = 0; i < indices.size(); ++i) {
+      information(i, i) += kRelativeDamping * information(i, i) + kAbsoluteDamping;
+    }
+    if (auto inverse = solve_spd(information, identity_matrix(indices.size()))) {
+      blocks_.push_back({std::move(indices), std::move(*inverse)});
     }
   }
 
@@ -194,6 +235,7 @@ class PolishProblem {
   std::size_t dimension_;
   Column weights_;
   ValueLoss values_;
+  double root_ = 0;
   double constant_ = 0;
   double slope_penalty_;
   std::vector<Row> rows_;

@@ -20,8 +20,6 @@ constexpr std::size_t kMostTermsInSum = 16;
 constexpr std::size_t kMostLogScaleFactors = 2;
 // With no more parents than this, a product of two is tried even if neither matters alone.
 constexpr std::size_t kFewParents = 6;
-// Polynomials hold this many times as far from the mean as the draws reach.
-constexpr double kRangeMargin = 1.5;
 // In nats: the most that one draw counts for or against a term.
 constexpr double kLargestSay = 3;
 // A term needs this share of its square to be new to the sum.
@@ -101,10 +99,7 @@ class TermSearch {
 
   void prepare_parent(std::size_t coordinate) {
     Parent& parent = parents_[coordinate];
-    for (std::size_t i = 0; i < z_.size(); ++i) {
-      parent.row.low = std::min(parent.row.low, kRangeMargin * z_(i, coordinate));
-      parent.row.high = std::max(parent.row.high, kRangeMargin * z_(i, coordinate));
-    }
+    for (std::size_t i = 0; i < z_.size(); ++i) parent.row.cover(z_(i, coordinate));
     parent.bases.fill(column_of(z_, coordinate));
     triangular::bounded_bases(parent.row, parent.bases[0], parent.bases[1], parent.bases[2]);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -52,6 +53,11 @@ struct Row {
   /// The slope of h at each knot, or empty if h is the identity.
   std::vector<double> shape;
 
+  /// Widens the range so that polynomials hold half as far again from 0 as z.
+  void cover(double z) {
+    low = std::min(low, 1.5 * z);
+    high = std::max(high, 1.5 * z);
+  }
   std::size_t parameter_count() const { return location.size() + log_scale.size() + shape.size(); }
 };
 
@@ -72,10 +78,11 @@ void gradient_to_reference(std::span<const Row> rows, std::span<Lanes> gradient,
 void gradient_to_target(std::span<const Row> rows, std::span<Lanes> gradient,
                         std::span<Lanes> scratch);
 
-/// Returns log q(z) up to a constant, for the q that the rows carry to a standard normal. `point`
-/// becomes its gradient in z. `scores` gets its gradient in each row's location coefficients,
-/// log-scale coefficients and log slopes, in that order.
-Lanes log_density_and_scores(std::span<const Row> rows, std::span<Lanes> point,
+/// Returns log q(z), less the reference's constant, for the q that the rows carry to a t of
+/// positive `heaviness` (see student.hpp). `point` becomes its gradient in z. `scores` gets its
+/// gradient in each row's location coefficients, log-scale coefficients and log slopes, and last
+/// the heaviness.
+Lanes log_density_and_scores(std::span<const Row> rows, double heaviness, std::span<Lanes> point,
                              std::span<Lanes> scratch, std::span<Lanes> scores);
 
 /// The two bounded bases at many values of a row's coordinate.

@@ -232,15 +232,18 @@ void to_target(std::span<const Row> rows, Lanes* gradient, Lanes* scratch, Lanes
   sweep_back<false>(rows, gradient, scratch, scores_end);
 }
 
-Lanes log_density_and_scores(std::span<const Row> rows, std::span<Lanes> point,
+Lanes log_density_and_scores(std::span<const Row> rows, double heaviness, std::span<Lanes> point,
                              std::span<Lanes> scratch, std::span<Lanes> scores) {
-  Pack log_density = HWY_NAMESPACE::forward(rows, point, scratch);
-  for (Lanes& r : point) {
-    log_density = fnma(0.5 * Pack(r), r, log_density);
-    store(-Pack(r), r);
-  }
-  to_target(rows, point.data(), scratch.data(), scores.data() + scores.size());
-  return to_lanes(log_density);
+  const Pack log_determinant = HWY_NAMESPACE::forward(rows, point, scratch);
+  Pack square = 0.0;
+  for (const Lanes& r : point) square = fma(r, r, square);
+  const double power = 1 + point.size() * heaviness;
+  const Pack damping = 1.0 / fma(heaviness, square, 1.0);
+  const Pack damped_square = log1p(heaviness * square) * (1 / heaviness);
+  for (Lanes& r : point) store(-power * damping * r, r);
+  store((damped_square - power * square * damping) * (0.5 / heaviness), scores.back());
+  to_target(rows, point.data(), scratch.data(), &scores.back());
+  return to_lanes(fnma(power / 2, damped_square, log_determinant));
 }
 
 void bounded_bases(const Row& row, std::span<const Lanes> z, std::span<Lanes> u,
@@ -282,9 +285,9 @@ void gradient_to_target(std::span<const Row> rows, std::span<Lanes> gradient,
   HWY_DYNAMIC_DISPATCH(to_target)(rows, gradient.data(), scratch.data(), nullptr);
 }
 
-Lanes log_density_and_scores(std::span<const Row> rows, std::span<Lanes> point,
+Lanes log_density_and_scores(std::span<const Row> rows, double heaviness, std::span<Lanes> point,
                              std::span<Lanes> scratch, std::span<Lanes> scores) {
-  return HWY_DYNAMIC_DISPATCH(log_density_and_scores)(rows, point, scratch, scores);
+  return HWY_DYNAMIC_DISPATCH(log_density_and_scores)(rows, heaviness, point, scratch, scores);
 }
 
 void bounded_bases(const Row& row, std::span<const Lanes> z, std::span<Lanes> capped,

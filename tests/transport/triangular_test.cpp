@@ -120,9 +120,11 @@ TEST(TriangularMap, CarriesGradientsBothWays) {
 TEST(TriangularMap, ScoresAreTheLogDensitysDerivatives) {
   std::vector<Row> rows = rows_of_every_kind();
   std::vector<Lanes> scratch(triangular::kScratchPerRow * rows.size());
-  std::vector<Lanes> scores(22);
+  std::vector<Lanes> scores(23);
+  double heaviness = 0.2;
   const auto log_density = [&] {
-    return triangular::log_density_and_scores(rows, one_block(2).block(0), scratch, scores);
+    return triangular::log_density_and_scores(rows, heaviness, one_block(2).block(0), scratch,
+                                              scores);
   };
   const Lanes before = log_density();
   const std::vector<Lanes> expected = scores;
@@ -142,6 +144,7 @@ TEST(TriangularMap, ScoresAreTheLogDensitysDerivatives) {
     for (Term& term : row.log_scale) check(term.coefficient, term.coefficient + kNudge);
     for (double& slope : row.shape) check(slope, slope * std::exp(kNudge));
   }
+  check(heaviness, heaviness + kNudge);
   EXPECT_EQ(index, scores.size());
 }
 

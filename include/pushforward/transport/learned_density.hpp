@@ -22,6 +22,8 @@ class LearnedDensity {
   struct Component {
     double weight = 1;
     MapPointer map;
+    /// If positive, its reference is Student's t with 1 / heaviness degrees of freedom.
+    double heaviness = 0;
   };
 
   /// The weights are scaled to sum to 1.
