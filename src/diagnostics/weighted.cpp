@@ -46,7 +46,7 @@ double mean_log1p(std::span<const double> excesses, double theta) {
 /// `excesses` are positive and increasing.
 double pareto_shape(std::span<const double> excesses) {
   const auto count = static_cast<double>(excesses.size());
-  const double quartile = excesses[static_cast<std::size_t>(count / 4 + 0.5) - 1];
+  const double quartile = excesses[(excesses.size() + 2) / 4 - 1];
   std::vector<double> thetas(30 + static_cast<std::size_t>(std::sqrt(count)));
   std::vector<double> log_likelihoods;
   for (std::size_t j = 0; j < thetas.size(); ++j) {
