@@ -4,7 +4,6 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
-#include <optional>
 #include <utility>
 
 #include "numerics/linalg.hpp"
@@ -17,42 +16,35 @@ namespace {
 
 constexpr std::size_t kMixtureBlocksPerTask = 64;
 
-/// The Cholesky factor of the component's covariance, with its coordinates in another order.
-std::optional<Matrix> reordered_factor(const Matrix& factor, std::span<const std::size_t> order) {
-  Matrix covariance(order.size(), order.size());
-  for (std::size_t i = 0; i < order.size(); ++i) {
+/// A packed component given the known coordinates, with the log of its weight.
+///
+/// Its log density is -|W (x - mean)|² / 2, so the conditional is a least-squares problem in the
+/// `unknown` columns of W. Taking them last to first makes the inverse of R a lower factor.
+GaussianMixture::Component condition_component(const double* packed, std::span<const double> point,
+                                               std::span<const std::size_t> unknown) {
+  const std::size_t d = point.size();
+  const std::size_t m = unknown.size();
+  const double* mean = packed + 1;
+  Matrix system(d + 1, m + 1);  // The spare row makes R square.
+  const double* row = mean + d;
+  for (std::size_t i = 0; i < d; row += ++i) {
+    for (std::size_t k = 0; k < m && unknown[k] <= i; ++k) system(i, m - 1 - k) = row[unknown[k]];
     for (std::size_t j = 0; j <= i; ++j) {
-      const auto row = factor.row(order[i]).first(std::min(order[i], order[j]) + 1);
-      covariance(i, j) = covariance(j, i) =
-          std::inner_product(row.begin(), row.end(), factor.row(order[j]).begin(), 0.0);
+      if (!std::isnan(point[j])) system(i, m) -= row[j] * (point[j] - mean[j]);
     }
   }
-  return cholesky(covariance);
-}
-
-/// Conditions on the coordinates order[0], ..., order[known - 1]. The weight is left as its log.
-GaussianMixture::Component condition_component(const GaussianMixture::Component& component,
-                                               std::span<const double> point,
-                                               std::span<const std::size_t> order,
-                                               std::size_t known) {
-  const std::optional<Matrix> factor = reordered_factor(component.factor, order);
-  if (!factor) throw Error("a Gaussian component is too thin to condition");
-  const std::size_t unknown = order.size() - known;
-  GaussianMixture::Component result{std::log(component.weight), {}, Matrix(unknown, unknown)};
-  std::vector<double> noise;
-  for (std::size_t i = 0; i < order.size(); ++i) {
-    const std::span<const double> row = factor->row(i);
-    const double expected =
-        std::inner_product(noise.begin(), noise.end(), row.begin(), component.mean[order[i]]);
-    if (i < known) {
-      noise.push_back((point[order[i]] - expected) / row[i]);
-      result.weight -= 0.5 * noise[i] * noise[i] + std::log(row[i]);
-    } else {
-      result.mean.push_back(expected);
-      std::copy_n(row.begin() + known, unknown, result.factor.row(i - known).begin());
-    }
+  const Matrix r = qr_factor(system);
+  Matrix lower(m, m);
+  std::vector<double> target(m);
+  double log_weight = packed[0] - 0.5 * r(m, m) * r(m, m);
+  for (std::size_t k = 0; k < m; ++k) {
+    for (std::size_t l = 0; l <= k; ++l) lower(k, l) = r(m - 1 - k, m - 1 - l);
+    target[k] = r(m - 1 - k, m);
+    log_weight -= std::log(lower(k, k));
   }
-  return result;
+  std::vector<double> centre = solve_lower(lower, target);
+  for (std::size_t k = 0; k < m; ++k) centre[k] += mean[unknown[k]];
+  return {log_weight, std::move(centre), solve_lower(lower, identity_matrix(m))};
 }
 
 }  // namespace
@@ -122,15 +114,14 @@ void GaussianMixture::draw(Random random, Batch& points) const {
 }
 
 GaussianMixture GaussianMixture::conditional(std::span<const double> point) const {
-  std::vector<std::size_t> order(dimension());
-  std::iota(order.begin(), order.end(), 0);
-  const auto is_known = [&](std::size_t j) { return !std::isnan(point[j]); };
-  const std::size_t known =
-      std::stable_partition(order.begin(), order.end(), is_known) - order.begin();
+  std::vector<std::size_t> unknown;
+  for (std::size_t j = 0; j < dimension(); ++j) {
+    if (std::isnan(point[j])) unknown.push_back(j);
+  }
   std::vector<Component> parts;
   double largest = -HUGE_VAL;
-  for (const Component& component : components_) {
-    parts.push_back(condition_component(component, point, order, known));
+  for (std::size_t first = 0; first < packed_.size(); first += packed_component_size(dimension())) {
+    parts.push_back(condition_component(&packed_[first], point, unknown));
     largest = std::max(largest, parts.back().weight);
   }
   for (Component& part : parts) part.weight = std::exp(part.weight - largest);

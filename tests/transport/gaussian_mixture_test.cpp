@@ -62,15 +62,18 @@ TEST(GaussianMixture, MatchesTheClosedForm) {
 }
 
 TEST(GaussianMixture, ConditionalIsProportionalToTheJoint) {
-  const GaussianMixture conditional = three_clusters().conditional(std::vector{std::nan(""), 1.5});
-  Batch joint(9, 2);
-  Batch first(9, 1);
+  Batch noise(200, 4);
+  Random{4}.fill_uniform(noise.lanes());
+  const GaussianMixture mixture = fit_gaussian_mixture(noise, {}, {3, 3});
+  const double unknown = std::nan("");
+  const GaussianMixture conditional = mixture.conditional(std::vector{unknown, 0.3, unknown, 0.6});
+  const Batch parts = mixture_draws(conditional, 9, 5);
+  Batch joint(9, 4);
   for (std::size_t i = 0; i < 9; ++i) {
-    joint(i, 0) = first(i, 0) = static_cast<double>(i) - 2;
-    joint(i, 1) = 1.5;
+    joint.set_point(i, std::vector{parts(i, 0), 0.3, parts(i, 1), 0.6});
   }
-  const std::vector<double> p = mixture_scores(three_clusters(), joint);
-  const std::vector<double> q = mixture_scores(conditional, first);
+  const std::vector<double> p = mixture_scores(mixture, joint);
+  const std::vector<double> q = mixture_scores(conditional, parts);
   for (std::size_t i = 1; i < 9; ++i) EXPECT_NEAR(p[i] - q[i], p[0] - q[0], 1e-10);
 }
 

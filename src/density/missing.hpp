@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "density/tilted.hpp"
+#include "pushforward/transport/margins.hpp"
+
+// Points with missing coordinates, which are NaN.
+namespace pushforward {
+
+/// A rough model of the table whose conditionals have a closed form: a small Gaussian mixture after
+/// Gaussianised margins. It fills in missing cells for the fit, and proposes values for them later.
+struct Guide {
+  std::shared_ptr<const MarginMap> margins;
+  GaussianMixture mixture;
+
+  /// A density of the missing coordinates, with heavier tails than their conditional.
+  StartPointer proposal(std::span<const double> point) const;
+
+  Archive save() const;
+  /// Checks what it reads, and throws InputError.
+  static Guide load(const Archive& archive, std::size_t dimension);
+};
+
+/// Fits by stochastic EM, and leaves a draw in each missing cell. The examples are spread through
+/// their cells.
+Guide fit_guide(Examples& examples, Random random);
+
+/// The log density of the coordinates that are there, by importance sampling of the others.
+double marginal_log_density(const Boosted& density, const Guide& guide,
+                            std::span<const double> point);
+
+/// Copies of `point` whose missing coordinates are independent draws given the others.
+Batch conditional_draws(const Boosted& density, const Guide& guide, std::span<const double> point,
+                        std::size_t count, Random random);
+
+}  // namespace pushforward

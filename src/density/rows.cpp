@@ -1,0 +1,158 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <set>
+#include <utility>
+
+#include "density/schema.hpp"
+#include "numerics/text.hpp"
+#include "pushforward/numerics/error.hpp"
+#include "pushforward/numerics/hash.hpp"
+
+namespace pushforward {
+namespace {
+
+constexpr std::size_t kFewestDensityRows = 5;
+constexpr std::size_t kMostDensityColumns = 500;
+/// Whole weights become copies of their rows, unless that makes more cells than this.
+constexpr double kMostCopiedCells = 1e7;
+/// A column tells rows apart if it has this many values for each distinct row.
+constexpr double kKeyShare = 0.9;
+/// A row with this share of the table, and this many times the usual copies, is a real atom.
+constexpr double kAtomRowShare = 0.02;
+constexpr std::size_t kAtomRowExcess = 20;
+
+void check_fit_table(const Table& table) {
+  if (table.columns.empty() || table.columns.size() > kMostDensityColumns) {
+    throw InputError(fmt::format("a density takes from 1 to {} columns, not {}",
+                                 kMostDensityColumns, table.columns.size()));
+  }
+  std::set<std::string_view> names;
+  for (const TableColumn& column : table.columns) {
+    const auto& [name, values, labels] = column;
+    if (!names.insert(name).second) throw InputError("two columns are named " + in_quotes(name));
+    check_column(column, table.rows());
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      if (std::abs(values[i]) > 1e150) {
+        throw InputError(fmt::format("column {}, row {}: {} is too large to model", in_quotes(name),
+                                     i + 1, values[i]));
+      }
+    }
+  }
+}
+
+void check_row_weights(std::span<const double> weights, std::size_t rows) {
+  if (weights.size() != rows) {
+    throw InputError(fmt::format("there are {} for {}", counted(weights.size(), "weight"),
+                                 counted(rows, "row")));
+  }
+  for (std::size_t i = 0; i < rows; ++i) {
+    if (!(weights[i] >= 0) || std::isinf(weights[i])) {
+      throw InputError(fmt::format("row {} has the weight {}; a weight is finite and not negative",
+                                   i + 1, weights[i]));
+    }
+  }
+  if (rows > 0 && *std::max_element(weights.begin(), weights.end()) == 0) {
+    throw InputError("every weight is zero");
+  }
+}
+
+/// Each row `copies` times over.
+FitRows repeat_rows(const FitRows& rows, std::span<const std::size_t> copies) {
+  if (std::all_of(copies.begin(), copies.end(), [](std::size_t n) { return n == 1; })) return rows;
+  const auto repeated = [&](std::span<const double> values) {
+    std::vector<double> result;
+    for (std::size_t i = 0; i < copies.size(); ++i)
+      result.insert(result.end(), copies[i], values[i]);
+    return result;
+  };
+  FitRows result{rows.table, repeated(rows.weights)};
+  for (TableColumn& column : result.table.columns) column.values = repeated(column.values.values());
+  return result;
+}
+
+FitRows rows_that_count(FitRows rows) {
+  const std::vector<TableColumn>& columns = rows.table.columns;
+  const double total = std::accumulate(rows.weights.begin(), rows.weights.end(), 0.0);
+  const double largest = *std::max_element(rows.weights.begin(), rows.weights.end());
+  const bool frequencies = total * static_cast<double>(columns.size()) <= kMostCopiedCells &&
+                           std::all_of(rows.weights.begin(), rows.weights.end(),
+                                       [](double w) { return w == std::floor(w); });
+  std::vector<std::size_t> copies(rows.weights.size());
+  for (std::size_t i = 0; i < copies.size(); ++i) {
+    const auto known = [i](const TableColumn& column) { return !std::isnan(column.values[i]); };
+    double& weight = rows.weights[i];
+    if (weight > 1e-30 * largest && std::any_of(columns.begin(), columns.end(), known)) {
+      copies[i] = frequencies ? static_cast<std::size_t>(weight) : 1;
+    }
+    weight = frequencies ? 1 : weight / largest;
+  }
+  return repeat_rows(rows, copies);
+}
+
+/// For each row, the first that equals it.
+std::vector<std::size_t> first_twins(const Table& table) {
+  std::vector<std::pair<std::uint64_t, std::size_t>> hashes(table.rows());
+  std::vector<double> row(table.columns.size());
+  for (std::size_t i = 0; i < hashes.size(); ++i) {
+    for (std::size_t j = 0; j < row.size(); ++j) row[j] = table.columns[j].values[i];
+    hashes[i] = {hash_numbers(row), i};
+  }
+  std::sort(hashes.begin(), hashes.end());
+  std::vector<std::size_t> first(hashes.size());
+  for (std::size_t k = 0; k < hashes.size(); ++k) {
+    const bool twin = k > 0 && hashes[k].first == hashes[k - 1].first;
+    first[hashes[k].second] = twin ? first[hashes[k - 1].second] : hashes[k].second;
+  }
+  return first;
+}
+
+/// Whether a column is so fine that two rows which agree in it are one measurement.
+bool has_key_column(const Table& table, std::size_t distinct_rows) {
+  return std::any_of(table.columns.begin(), table.columns.end(), [&](const TableColumn& column) {
+    if (!column.labels.empty() || distinct_rows < 12) return false;
+    const ValueCounts tally(column.values.values());
+    return static_cast<double>(tally.values.size()) >=
+               kKeyShare * static_cast<double>(distinct_rows) &&
+           ((table.columns.size() > 1 && distinct_rows >= 50) || grid_step(tally) == 0);
+  });
+}
+
+FitRows merge_twins(FitRows rows) {
+  const std::vector<std::size_t> first = first_twins(rows.table);
+  std::vector<std::size_t> counts(first.size());
+  for (const std::size_t i : first) ++counts[i];
+  std::vector<std::size_t> sizes = counts;
+  std::erase(sizes, 0);
+  if (sizes.size() == first.size() || !has_key_column(rows.table, sizes.size())) return rows;
+  std::sort(sizes.begin(), sizes.end());
+  const std::size_t atom =
+      std::max(kAtomRowExcess * sizes[sizes.size() / 2],
+               static_cast<std::size_t>(kAtomRowShare * static_cast<double>(first.size())));
+  std::vector<std::size_t> copies(first.size(), 1);
+  for (std::size_t i = 0; i < first.size(); ++i) {
+    if (first[i] == i || counts[first[i]] >= atom) continue;
+    rows.weights[first[i]] += rows.weights[i];
+    copies[i] = 0;
+  }
+  return repeat_rows(rows, copies);
+}
+
+}  // namespace
+
+FitRows prepare_rows(const Table& table, std::span<const double> weights) {
+  check_fit_table(table);
+  FitRows rows{table, {weights.begin(), weights.end()}};
+  if (weights.empty()) rows.weights.assign(table.rows(), 1);
+  check_row_weights(rows.weights, table.rows());
+  if (table.rows() > 0) rows = merge_twins(rows_that_count(std::move(rows)));
+  if (rows.weights.size() < kFewestDensityRows) {
+    throw InputError(fmt::format("a density needs at least {} rows with values, not {}",
+                                 kFewestDensityRows, rows.weights.size()));
+  }
+  return rows;
+}
+
+}  // namespace pushforward

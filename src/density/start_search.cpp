@@ -1,0 +1,236 @@
+#include "density/start_search.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "density/chain.hpp"
+#include "density/support.hpp"
+#include "density/tails.hpp"
+#include "pushforward/diagnostics/ess.hpp"
+
+namespace pushforward {
+namespace {
+
+/// A table with fewer effective rows is small: its models are noisy, so more of them are averaged.
+constexpr double kSmallTable = 2000;
+/// The heavy tails weigh as much as this many rows.
+constexpr double kTailWeightInRows = 0.05;
+
+/// A short run predicts well which order of the coordinates trains best.
+constexpr std::size_t kOrdersTried = 6;
+constexpr std::size_t kOrderTrialShare = 25;
+constexpr std::size_t kFewestTrialSteps = 40;
+constexpr double kChainEpochs = 90;
+constexpr double kFewestChainSteps = 400;
+/// The most steps of one network, and of all of a chain's networks together.
+constexpr double kMostLinkSteps = 60'000;
+constexpr double kMostChainSteps = 1'000'000;
+
+/// Gaussian mixtures are tried on few rows, and fitted to more if they earn a place.
+constexpr std::size_t kTrialRows = 3000;
+constexpr std::size_t kMixtureRows = 30'000;
+constexpr std::size_t kMostGaussians = 42;
+
+constexpr std::size_t kMostStackingRows = 10'000;
+constexpr std::size_t kStackingSteps = 50;
+/// Each member starts with this many held-out rows to its credit, since a small table has few.
+constexpr double kStackingPrior = 1;
+/// What a member must add, in nats, to be worth its time in scoring.
+constexpr double kLeastMemberGain = 0.04;
+
+struct ChainPlan {
+  std::vector<std::size_t> hidden;
+  Schedule schedule;
+};
+
+/// Deep and narrow networks did best for their cost on held-out rows of real tables.
+ChainPlan plan_chain(double rows, std::size_t dimension) {
+  const double most = std::min(kMostLinkSteps, kMostChainSteps / static_cast<double>(dimension));
+  const auto steps = static_cast<std::size_t>(
+      std::clamp(kChainEpochs * rows / kTileRows, kFewestChainSteps, most));
+  if (rows < 1000) return {{16, 16}, {steps, 0.01, 0.3}};
+  if (rows < 5000) return {{24, 24, 24}, {steps, 0.01, 0.05}};
+  if (rows < 50'000) return {{32, 32, 32, 32}, {steps, 0.015, 0.02}};
+  return {{48, 48, 48}, {steps, 0.01, 0.005}};
+}
+
+/// The table's own order, its reverse, and then random ones.
+std::vector<std::vector<std::size_t>> candidate_orders(std::size_t dimension, Random random) {
+  std::vector<std::vector<std::size_t>> orders;
+  std::vector<std::size_t> order(dimension);
+  std::iota(order.begin(), order.end(), 0);
+  for (std::size_t k = 0; k < kOrdersTried; ++k) {
+    if (k == 1) std::reverse(order.begin(), order.end());
+    if (k > 1) shuffle_with(random, order);
+    if (std::find(orders.begin(), orders.end(), order) == orders.end()) orders.push_back(order);
+  }
+  return orders;
+}
+
+/// The mean, after raising the lowest values so that no outlier decides a comparison.
+double trimmed_score(const StartDensity& start, const Examples& held_out) {
+  std::vector<double> values = start.log_density(held_out.points);
+  std::vector<double> sorted = values;
+  std::sort(sorted.begin(), sorted.end());
+  for (double& value : values) value = std::max(value, sorted[sorted.size() / 50]);
+  return held_out.mean(values);
+}
+
+std::vector<StartPointer> fit_chains(const Domain& domain,
+                                     const std::shared_ptr<const MarginMap>& margins,
+                                     const Examples& train, const Examples& held_out, Random random,
+                                     const KeepGoing& keep_going) {
+  const double rows = ess_of_weights(train.weights);
+  const ChainPlan plan = plan_chain(rows, domain.size());
+  Schedule brief = plan.schedule;
+  brief.steps = std::max(kFewestTrialSteps, brief.steps / kOrderTrialShare);
+  const Examples some = train.subsample(brief.steps * kTileRows / 2, random.split(0));
+
+  std::vector<std::pair<double, std::vector<std::size_t>>> ranking;
+  for (const std::vector<std::size_t>& order : candidate_orders(domain.size(), random.split(1))) {
+    Chain chain(domain, order, margins, some);
+    chain.train(some, held_out, std::vector<std::size_t>(2, plan.hidden[0]), brief, random.split(2),
+                keep_going);
+    ranking.emplace_back(-trimmed_score(chain, held_out), order);
+    if (!keep_going()) break;
+  }
+  std::sort(ranking.begin(), ranking.end());
+  ranking.resize(std::min<std::size_t>(ranking.size(), rows < kSmallTable ? 2 : 1));
+
+  std::vector<StartPointer> chains;
+  for (const auto& [loss, order] : ranking) {
+    const auto chain = std::make_shared<Chain>(domain, order, margins, train);
+    chain->train(train, held_out, plan.hidden, plan.schedule, random.split(3 + chains.size()),
+                 keep_going);
+    chains.push_back(chain);
+  }
+  return chains;
+}
+
+/// Gaussian mixtures after `margins`, or on the coordinates as they are if that is null.
+StartPointer fit_gaussians(Examples examples, const std::shared_ptr<const MarginMap>& margins,
+                           const MixtureOptions& options) {
+  if (margins) map_forward(*margins, examples.points);
+  const StartPointer gaussians =
+      gaussian_start(fit_gaussian_mixture(examples.points, examples.weights, options));
+  return margins ? transported_start(margins, gaussians) : gaussians;
+}
+
+/// EM for the weights of the members that have any. `densities` has a row for each point, on a
+/// scale of its own. Returns the mean log density.
+double fit_stacking_weights(const Matrix& densities, std::span<const double> shares, double size,
+                            std::vector<double>& weights) {
+  double log_likelihood = 0;
+  for (std::size_t step = 0; step < kStackingSteps; ++step) {
+    std::vector<double> credits(weights.size());
+    log_likelihood = 0;
+    for (std::size_t i = 0; i < shares.size(); ++i) {
+      // The offset stands for the heavy tails, and keeps one row from deciding.
+      const double density =
+          std::inner_product(weights.begin(), weights.end(), densities.row(i).begin(), 1e-4);
+      log_likelihood += shares[i] * std::log(density);
+      for (std::size_t k = 0; k < weights.size(); ++k) {
+        credits[k] += shares[i] * weights[k] * densities(i, k) / density;
+      }
+    }
+    for (std::size_t k = 0; k < weights.size(); ++k) {
+      if (weights[k] > 0) weights[k] = credits[k] + kStackingPrior / size;
+    }
+    const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+    for (double& weight : weights) weight /= total;
+  }
+  return log_likelihood;
+}
+
+}  // namespace
+
+StartSearch::StartSearch(const Domain& domain, const Examples& train, const Examples& held_out,
+                         Random random, const KeepGoing& keep_going)
+    : tails_(fit_heavy_tails(domain, train)),
+      tail_weight_(kTailWeightInRows / ess_of_weights(train.weights)) {
+  const Examples judges = held_out.subsample(kMostStackingRows, random.split(0));
+  const auto margins = fit_margins(train.points, train.weights, {.detail = true});
+  for (StartPointer& chain :
+       fit_chains(domain, margins, train, judges, random.split(1), keep_going)) {
+    members_.push_back({std::move(chain)});
+  }
+  const bool small = ess_of_weights(train.weights) < kSmallTable;
+  const bool cells = std::any_of(domain.begin(), domain.end(),
+                                 [](const DomainAxis& axis) { return axis.step > 0; });
+  for (const bool gaussianised : {true, false}) {
+    if (cells || !keep_going()) break;
+    const std::uint64_t seed = random.split(gaussianised ? 2 : 3).key;
+    const auto fit = [=](const Examples& examples) {
+      return fit_gaussians(
+          examples.subsample(kMixtureRows, Random{seed}),
+          gaussianised ? fit_margins(examples.points, examples.weights, {.detail = true}) : nullptr,
+          {.max_components = kMostGaussians, .averaged = small ? 3U : 2U, .seed = seed});
+    };
+    members_.push_back(
+        {fit_gaussians(train.subsample(kTrialRows, Random{seed}), gaussianised ? margins : nullptr,
+                       {.max_components = kMostGaussians, .seed = seed}),
+         fit});
+  }
+  if (small) {
+    refit(train);
+    stack(judges, -HUGE_VAL);
+  } else {
+    stack(judges, kLeastMemberGain);
+    if (keep_going()) refit(train);
+    stack(judges, kLeastMemberGain);
+  }
+}
+
+void StartSearch::stack(const Examples& held_out, double least_gain) {
+  Matrix densities(held_out.size(), members_.size());
+  for (std::size_t k = 0; k < members_.size(); ++k) {
+    const std::vector<double> values = members_[k].start->log_density(held_out.points);
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      densities(i, k) = std::isnan(values[i]) ? -HUGE_VAL : values[i];
+    }
+  }
+  for (std::size_t i = 0; i < held_out.size(); ++i) exponentiate(densities.row(i));
+  std::vector<double> shares = held_out.weights;
+  const double total = std::accumulate(shares.begin(), shares.end(), 0.0);
+  for (double& share : shares) share /= total;
+  const double size = ess_of_weights(shares);
+
+  std::vector<double> weights(members_.size(), 1);
+  const double bar = fit_stacking_weights(densities, shares, size, weights) - least_gain;
+  // Drops the member that is missed least, for as long as the rest stay above the bar.
+  for (std::size_t left = members_.size(); left > 1; --left) {
+    std::vector<double> best = weights;
+    double best_likelihood = bar;
+    for (std::size_t k = 0; k < members_.size(); ++k) {
+      std::vector<double> without = weights;
+      if (std::exchange(without[k], 0) == 0) continue;
+      const double likelihood = fit_stacking_weights(densities, shares, size, without);
+      if (likelihood > best_likelihood) best = without;
+      best_likelihood = std::max(best_likelihood, likelihood);
+    }
+    if (best == weights) break;
+    weights = best;
+  }
+  for (std::size_t k = 0; k < members_.size(); ++k) members_[k].weight = weights[k];
+  std::erase_if(members_, [](const Member& member) { return member.weight == 0; });
+}
+
+void StartSearch::refit(const Examples& all) {
+  for (Member& member : members_) {
+    if (member.fit) member.start = member.fit(all);
+  }
+}
+
+StartPointer StartSearch::start() const {
+  std::vector<double> weights{tail_weight_};
+  std::vector<StartPointer> starts{tails_};
+  for (const Member& member : members_) {
+    weights.push_back(member.weight * (1 - tail_weight_));
+    starts.push_back(member.start);
+  }
+  return mixture_start(std::move(weights), std::move(starts));
+}
+
+}  // namespace pushforward
