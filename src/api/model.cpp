@@ -1,5 +1,8 @@
 #include "pushforward/api/model.hpp"
 
+#include <filesystem>
+
+#include "pushforward/api/density_source.hpp"
 #include "pushforward/language/script.hpp"
 #include "pushforward/model/posterior.hpp"
 #include "pushforward/numerics/file.hpp"
@@ -15,8 +18,13 @@ constexpr std::size_t kLargestModelBytes = std::size_t{16} << 20U;
 Model::Model(std::string text, std::string file) : text_(std::move(text)), file_(std::move(file)) {
   const Script script(text_, file_);
   data_names_ = script.data_names();
-  storyteller_ = [script](const Data& data) {
-    return script.bind(data, {.observations_optional = true});
+  // A density's file is found beside the model's.
+  const auto load_density =
+      [folder = std::filesystem::path(file_).parent_path()](const std::string& path) {
+        return density_source(Density::load(folder / path));
+      };
+  storyteller_ = [script, load_density](const Data& data) {
+    return script.bind(data, {.observations_optional = true, .load_density = load_density});
   };
 }
 

@@ -10,6 +10,10 @@ std::unique_ptr<Command> simulate_command();
 std::unique_ptr<Command> sample_command();
 std::unique_ptr<Command> predict_command();
 std::unique_ptr<Command> summary_command();
+std::unique_ptr<Command> density_fit_command();
+// These two are in density_use.cpp.
+std::unique_ptr<Command> density_score_command();
+std::unique_ptr<Command> density_sample_command();
 
 /// In the order of the help. A group comes before its commands.
 inline constexpr CommandEntry kCommands[] = {
@@ -18,6 +22,10 @@ inline constexpr CommandEntry kCommands[] = {
     {"sample", "Draw from the posterior", sample_command},
     {"predict", "Run a model forwards from its posterior", predict_command},
     {"summary", "Summarise a saved run, or Stan's CSV files", summary_command},
+    {"density", "Learn a density from a table, and use it", nullptr},
+    {"density fit", "Learn a density from a table, or from a run's draws", density_fit_command},
+    {"density score", "Print the log density of each row of a table", density_score_command},
+    {"density sample", "Draw rows from a density", density_sample_command},
 };
 
 }  // namespace pushforward::cli

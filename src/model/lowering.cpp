@@ -80,7 +80,7 @@ class Lowerer {
     if (support.atoms) {
       throw InputError(fmt::format(
           "{} is censored and latent, so it has no density. Draw it uncensored, then limit it with "
-          "min or max",
+          "min or max. Nor can a learned density with discrete columns be latent",
           element_name(plan_.quantity(part), plan_.position(part, 0))));
     }
     const Constrained constrained =
