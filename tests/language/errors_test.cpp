@@ -96,7 +96,7 @@ TEST(Mistakes, OfOrder) {
        {"for i in 1:3 { m = 1; m = 2 }", "m is defined twice"},
        {"for i in 1:3 { i = 1 }", "i is defined twice"},
        {"x ~ normal(m, 1)\nm ~ normal(0, 1)", "m is used before it is defined, at m.pf:2"},
-       {"for t in 1:3 { x[t] = 1; z[t] = x[t+1] }", "x[2] is used before it is defined"},
+       {"x[4] = 0; for t in 1:3 { x[t] = 1; z[t] = x[t+1] }", "x[2] is used before it is defined"},
        {"data y; for t in 1:2 { y[t] ~ normal(y[t+1], 1) }", "y[2] is used before it is defined"},
        {"data y; y ~ normal(y, 1)", "in its own definition"},
        {"b[3] ~ normal(0, 1); s = sum(b)", "b[1] is used before it is defined"},

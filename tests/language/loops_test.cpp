@@ -128,8 +128,11 @@ class RandomLoops {
   explicit RandomLoops(Random& random) : random_(random) {}
 
   std::string text() {
-    std::string text = "for i in 1:6 { a[i, 1] = i; b[i, 1] = 0; c[i, 1] = 1 }\n";
-    text += "for j in 2:6 { a[1, j] = j; b[1, j] = 2; c[1, j] = 3 }\nfor i in 2:5 {\n";
+    std::string text =
+        "for i in 1:6 { for j in [1, 5] { a[i, j] = i; b[i, j] = 0; c[i, j] = j } }\n";
+    // With every border defined, only the order of the steps makes reading ahead wrong.
+    text += "for i in [1, 6] { for j in 2:4 { a[i, j] = j; b[i, j] = 2; c[i, j] = 3 } }\n";
+    text += "for i in 2:5 {\n";
     bool inner = false;
     for (const char* name : {"a", "b", "c"}) {
       if (!inner) text += "for j in 2:" + one_of({"4", "4", "4", "i"}) + " {\n";
