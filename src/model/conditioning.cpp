@@ -213,6 +213,13 @@ StoryPlan condition(Story story, const std::vector<bool>& unsummable) {
   std::vector<std::size_t> order(by_site.size());
   std::iota(order.begin(), order.end(), 0);
   if (reorder) order = site_order(story, pins, by_site);
+  // The centring map can then follow a noise scale, wherever the text defines it.
+  std::stable_partition(order.begin(), order.end(), [&](std::size_t s) {
+    const Site& site = story.sites[s];
+    return is_root(site) &&
+           site.placeholder.flat().size() == story.quantities[site.quantity].value.size() &&
+           !holds_evidence(by_site[s]);
+  });
   mark_informed(story, pins, by_site);
 
   std::vector<Part> parts;

@@ -34,15 +34,30 @@ Blend repeats_of(const Blend& whole, std::size_t first, std::size_t count) {
           cut(whole.nudge)};
 }
 
+bool has_one_scale(const StoryPlan& plan, const Group& group) {
+  const auto scale_of = [&](std::size_t part) {
+    return form_of(plan.site(plan.parts[part]).distribution).scale();
+  };
+  const Tensor first = scale_of(group.parts[0]);
+  return std::all_of(group.parts.begin(), group.parts.end(), [&](std::size_t part) {
+    const Tensor scale = scale_of(part);
+    return scale.repeats() == 1 && same_value(scale.flat(), first.flat());
+  });
+}
+
+/// The centring map of a kMapped group, as far as it has been built.
+struct GroupMap {
+  /// If the parts have one scale, one blend on arrays serves them all.
+  std::optional<Blend> shared;
+  std::vector<Located> steps;
+  std::size_t count = 0;
+};
+
 /// Gives each latent part its value, then builds the density of each group.
 class Lowerer {
  public:
   Lowerer(const StoryPlan& plan, const Coordinates& coordinates)
-      : plan_(plan), coordinates_(coordinates), group_of_(plan.parts.size()) {
-    for (const Group& group : plan.groups) {
-      for (const std::size_t part : group.parts) group_of_[part] = &group;
-    }
-  }
+      : plan_(plan), coordinates_(coordinates), maps_(plan.groups.size()) {}
 
   Tensor value_of(std::size_t index, Binding& earlier) {
     const Part& part = plan_.parts[index];
@@ -53,16 +68,18 @@ class Lowerer {
   }
 
   LoweredGroup lower_group(const Group& group, Binding& binding) {
-    LoweredGroup lowered{binding.distribution(group), binding.value(group)};
-    lowered.checks = open_checks(plan_, group, lowered.distribution, lowered.value);
     const Treatment treatment = plan_.first(group).treatment;
+    LoweredGroup lowered{binding.distribution(group)};
     if (treatment == Treatment::kMapped) {
-      lower_mapped(group, lowered);
-    } else if (treatment != Treatment::kDrawn) {
-      lowered.log_density = log_density_of(lowered.distribution, lowered.value);
-      lowered.log_jacobian = treatment == Treatment::kSolved ? binding.solved_log_jacobian(group)
-                                                             : log_jacobian_of(group);
+      lower_mapped(group, binding, lowered);
+    } else {
+      lowered.value = binding.value(group);
     }
+    lowered.checks = open_checks(plan_, group, lowered.distribution, lowered.value);
+    if (treatment == Treatment::kMapped || treatment == Treatment::kDrawn) return lowered;
+    lowered.log_density = log_density_of(lowered.distribution, lowered.value);
+    lowered.log_jacobian = treatment == Treatment::kSolved ? binding.solved_log_jacobian(group)
+                                                           : log_jacobian_of(group);
     return lowered;
   }
 
@@ -92,58 +109,55 @@ class Lowerer {
   }
 
   Tensor mapped_value(std::size_t index, Binding& earlier) {
-    const ShiftedForm form = form_of(earlier.distribution(plan_.parts[index]));
-    const Blend blended = blend_of(index, form.scale());
-    const Located located = locate(form, blended);
-    mapped_[index] = {located, blended.weight};
-    return form.link(located.x);
+    const Part& part = plan_.parts[index];
+    const Group& group = plan_.groups[part.group];
+    GroupMap& map = maps_[part.group];
+    const ShiftedForm form = form_of(earlier.distribution(part));
+    if (map.steps.empty() && has_one_scale(plan_, group)) {
+      map.shared = blend_from(index, group.count, form.scale(), earlier);
+    }
+    const Blend blended = map.shared ? repeats_of(*map.shared, map.count, part.count)
+                                     : blend_from(index, part.count, form.scale(), earlier);
+    map.count += part.count;
+    map.steps.push_back(locate(form, blended));
+    return form.link(map.steps.back().x);
   }
 
-  Blend blend_from(std::size_t index, std::size_t count, const Tensor& scale) const {
-    const Shape& event = plan_.site(plan_.parts[index]).distribution.event;
+  Blend blend_from(std::size_t index, std::size_t count, const Tensor& scale,
+                   Binding& earlier) const {
+    const Part& part = plan_.parts[index];
+    const Shape& event = plan_.site(part).distribution.event;
     const Coordinates::Slot& slot = coordinates_.slots[index];
     const std::size_t size = count * element_count(event);
     return blend(
-        scale, pull_at(coordinates_.precision, coordinates_.centre, slot.first_pull, event, count),
+        scale,
+        coordinates_.pull(index, event, count, earlier(plan_.groups[part.group].noise_scale)),
         {slice(coordinates_.point, slot.first, size), event, count},
         {slice(coordinates_.nudge, slot.first_pull, size), event, count});
   }
 
-  /// While the steps of a loop keep the scale of the first, one blend on arrays serves them all.
-  Blend blend_of(std::size_t index, const Tensor& scale) {
-    const Group& group = *group_of_[index];
-    const Part& part = plan_.parts[index];
-    if (scale.repeats() > 1 || !has_one_scale(group)) return blend_from(index, part.count, scale);
-    const auto [entry, is_new] = shared_blends_.try_emplace(&group);
-    if (is_new) entry->second = blend_from(index, group.count, scale);
-    const std::size_t before =
-        coordinates_.slots[index].first - coordinates_.slots[group.parts[0]].first;
-    return repeats_of(entry->second, before / plan_.site(part).placeholder.size(), part.count);
-  }
-
-  bool has_one_scale(const Group& group) {
-    if (group.parts.size() == 1) return false;
-    const auto [entry, is_new] = one_scale_.try_emplace(&group);
-    if (!is_new) return entry->second;
-    const auto scale_of = [&](std::size_t part) {
-      return form_of(plan_.site(plan_.parts[part]).distribution).scale();
+  /// Only x has to go step by step. The z of scalars are worked out afterwards, on arrays.
+  void lower_mapped(const Group& group, Binding& binding, LoweredGroup& lowered) const {
+    const GroupMap& map = maps_[plan_.first(group).group];
+    const auto joined = [&](Tensor Located::*field) {
+      std::vector<Expr> pieces;
+      for (const Located& step : map.steps) {
+        pieces.push_back(broadcast_to(step.*field, step.x.shape(), step.x.repeats()).flat());
+      }
+      return Tensor(concatenate(pieces), lowered.distribution.event, group.count);
     };
-    const Tensor first = scale_of(group.parts[0]);
-    return entry->second = std::all_of(group.parts.begin(), group.parts.end(), [&](auto part) {
-             const Tensor scale = scale_of(part);
-             return scale.repeats() == 1 && same_value(scale.flat(), first.flat());
-           });
-  }
-
-  void lower_mapped(const Group& group, LoweredGroup& lowered) const {
-    const auto merged = [&](Tensor Located::*field) {
-      return merge(plan_, group, [&](std::size_t part) { return mapped_.at(part).first.*field; });
-    };
-    lowered.located = {merged(&Located::x), merged(&Located::location), merged(&Located::scale),
-                       merged(&Located::z)};
-    const Tensor weight = merge(plan_, group, [&](auto part) { return mapped_.at(part).second; });
-    lowered.log_density = sum(form_of(lowered.distribution).log_density(lowered.located.z)).flat();
-    lowered.log_jacobian = (0.5 * log(weight)).flat();
+    const ShiftedForm form = form_of(lowered.distribution);
+    const Blend whole =
+        map.shared ? *map.shared : blend_from(group.parts[0], group.count, form.scale(), binding);
+    lowered.located =
+        lowered.distribution.event.empty()
+            ? locate(form, whole)
+            : Located{{}, joined(&Located::location), joined(&Located::scale), joined(&Located::z)};
+    lowered.located.x = joined(&Located::x);
+    lowered.noise_scale = binding(group.noise_scale);
+    lowered.value = form.link(lowered.located.x);
+    lowered.log_density = sum(form.log_density(lowered.located.z)).flat();
+    lowered.log_jacobian = (0.5 * log(whole.weight)).flat();
   }
 
   Expr log_jacobian_of(const Group& group) const {
@@ -157,12 +171,8 @@ class Lowerer {
 
   const StoryPlan& plan_;
   const Coordinates& coordinates_;
-  std::vector<const Group*> group_of_;
   std::unordered_map<std::size_t, Expr> log_jacobians_;
-  /// For each kMapped part, where it lies and its weight w.
-  std::unordered_map<std::size_t, std::pair<Located, Tensor>> mapped_;
-  std::unordered_map<const Group*, bool> one_scale_;
-  std::unordered_map<const Group*, Blend> shared_blends_;
+  std::vector<GroupMap> maps_;
 };
 
 std::vector<Expr> lower_factors(const Story& story, Binding& binding) {
@@ -197,11 +207,12 @@ Coordinates place_coordinates(const StoryPlan& plan) {
   return coordinates;
 }
 
-Pull pull_at(const Expr& precision, const Expr& centre, std::size_t first, const Shape& event,
-             std::size_t count) {
-  const std::size_t size = count * element_count(event);
-  return {{slice(precision, first, size), event, count},
-          {slice(centre, first, size), event, count}};
+Pull Coordinates::pull(std::size_t part, const Shape& event, std::size_t count,
+                       const Tensor& noise_scale) const {
+  const auto cut = [&](const Expr& all) {
+    return Tensor(slice(all, slots[part].first_pull, count * element_count(event)), event, count);
+  };
+  return {cut(precision) / square(noise_scale), cut(centre)};
 }
 
 Positions missing_elements(const Tensor& given) {

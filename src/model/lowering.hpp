@@ -27,13 +27,13 @@ struct Coordinates {
   Expr centre;
   Expr nudge;
   std::vector<Expr> inputs() const { return {point, precision, centre, nudge}; }
+
+  /// The a and b of `count` draws of shape `event`, from a kMapped part on.
+  Pull pull(std::size_t part, const Shape& event, std::size_t count,
+            const Tensor& noise_scale) const;
 };
 
 Coordinates place_coordinates(const StoryPlan& plan);
-
-/// The a and b of `count` draws of shape `event`, from the pull `first` on.
-Pull pull_at(const Expr& precision, const Expr& centre, std::size_t first, const Shape& event,
-             std::size_t count);
 
 /// The elements of a kSampled part that its coordinates stand for, if it is partly given.
 Positions missing_elements(const Tensor& given);
@@ -50,6 +50,7 @@ struct LoweredGroup {
   Expr log_jacobian;
   /// Of a kMapped group.
   Located located;
+  Tensor noise_scale;
 };
 
 /// A plan in terms of the coordinates. Each kSummed or kDrawn part is still a placeholder.

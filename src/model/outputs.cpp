@@ -25,12 +25,6 @@ Expr with_observations(const Quantity& quantity, const Expr& values) {
   return select(equal(given, given), given, values);
 }
 
-Pull pull_of(const Lowering& lowering, std::size_t part, std::size_t count, const Expr& precision,
-             const Expr& centre) {
-  return pull_at(precision, centre, lowering.coordinates.slots[part].first_pull,
-                 lowering.plan.site(lowering.plan.parts[part]).distribution.event, count);
-}
-
 }  // namespace
 
 Expr report_values(const Conditioned& posterior, const std::vector<Reported>& variables) {
@@ -70,8 +64,8 @@ Expr prior_coordinates(const Lowering& lowering) {
     if (part.treatment == Treatment::kMapped) {
       const ShiftedForm form = form_of(distribution);
       const Located located = locate(form, form.draw(distribution.event, part.count));
-      const Pull pull =
-          pull_of(lowering, index, part.count, coordinates.precision, coordinates.centre);
+      const Pull pull = coordinates.pull(index, distribution.event, part.count,
+                                         earlier(plan.groups[part.group].noise_scale));
       of_part[index] = coordinates_of(located, pull).flat();
       return form.link(located.x);
     }
@@ -98,14 +92,24 @@ Expr mapped_values(const Lowering& lowering) {
   return concatenate(pieces);
 }
 
-Expr recentred_coordinates(const Lowering& lowering, const Expr& precision, const Expr& centre) {
+Expr noise_variances(const Lowering& lowering) {
+  std::vector<Expr> pieces;
+  for (const LoweredGroup& group : lowering.groups) {
+    if (!group.located.x) continue;
+    pieces.push_back(broadcast(square(group.noise_scale.flat()), group.located.x.flat().size()));
+  }
+  return concatenate(pieces);
+}
+
+Expr recentred_coordinates(const Lowering& lowering, const Coordinates& recentred) {
   const std::vector<Coordinates::Slot>& slots = lowering.coordinates.slots;
   std::vector<Expr> pieces;
   for (std::size_t g = 0; g < lowering.groups.size(); ++g) {
     const Group& group = lowering.plan.groups[g];
     const Located& located = lowering.groups[g].located;
     if (located.x) {
-      const Pull pull = pull_of(lowering, group.parts[0], group.count, precision, centre);
+      const Pull pull = recentred.pull(group.parts[0], located.x.shape(), group.count,
+                                       lowering.groups[g].noise_scale);
       pieces.push_back(coordinates_of(located, pull).flat());
     } else {
       const std::size_t first = slots[group.parts[0]].first;

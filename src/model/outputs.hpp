@@ -14,10 +14,11 @@ Expr report_values(const Conditioned& posterior, const std::vector<Reported>& va
 /// The coordinates of a draw from the prior, as a function of noise.
 Expr prior_coordinates(const Lowering& lowering);
 
-/// The x of each element of the centring map.
+/// For each element of the centring map, its x, and the square of its noise scale.
 Expr mapped_values(const Lowering& lowering);
+Expr noise_variances(const Lowering& lowering);
 
-/// The coordinates of the same point when the centring map has these a and b instead.
-Expr recentred_coordinates(const Lowering& lowering, const Expr& precision, const Expr& centre);
+/// The coordinates of the same point when the centring map has the a and b of `recentred`.
+Expr recentred_coordinates(const Lowering& lowering, const Coordinates& recentred);
 
 }  // namespace pushforward

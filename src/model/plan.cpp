@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <unordered_set>
 
 #include "model/centring.hpp"
+#include "model/noise_scales.hpp"
 #include "model/sites.hpp"
 #include "model/supports.hpp"
 
@@ -22,10 +24,25 @@ using Reliance = std::uint8_t;
 constexpr Reliance kOnLatent = 1;
 constexpr Reliance kOnDiscrete = 2;
 
+/// The quantities that start from a fixed prior and go on with priors that vary. Their start is
+/// mapped with the rest, since it is observed in the same way.
+std::vector<bool> chains_in(const Story& story) {
+  std::vector<bool> has_fixed_start(story.quantities.size());
+  std::vector<bool> is_chain(story.quantities.size());
+  for (const Site& site : story.sites) {
+    if (is_root(site)) {
+      has_fixed_start[site.quantity] = true;
+    } else if (has_fixed_start[site.quantity]) {
+      is_chain[site.quantity] = true;
+    }
+  }
+  return is_chain;
+}
+
 class Analysis {
  public:
   Analysis(StoryPlan& plan, const std::vector<bool>& unsummable)
-      : plan_(plan), unsummable_(unsummable) {
+      : plan_(plan), unsummable_(unsummable), is_chain_(chains_in(plan.story)) {
     for (const Pin& pin : plan.pins) reliance_.assume(pin.node, 0);
   }
 
@@ -83,14 +100,16 @@ class Analysis {
 
   bool gains_from_map(const Site& site, Reliance of_arguments) {
     const bool scalar = site.distribution.event.empty();
-    if (scalar && of_arguments == 0) return false;
+    if (scalar && of_arguments == 0 && !is_chain_[site.quantity]) return false;
     const auto form = at_place(site.place, [&] { return ShiftedForm::of(site.distribution); });
     if (!form) return false;
-    if (scalar) return reliance(std::vector{form->location(), form->scale()}) != 0;
+    if (scalar)
+      return is_chain_[site.quantity] ||
+             reliance(std::vector{form->location(), form->scale()}) != 0;
     return site.placeholder.size() <= kLongestMappedVector || reliance_(form->scale().flat()) != 0;
   }
 
-  void join_group(const Part& part) {
+  void join_group(Part& part) {
     const Site& site = plan_.site(part);
     const std::vector<Tensor>& arguments = site.distribution.arguments;
     std::vector<std::size_t> traits{
@@ -104,7 +123,8 @@ class Analysis {
         {std::move(traits), site.distribution.family->name()}, plan_.groups.size());
     if (is_new) plan_.groups.emplace_back().argument_ranges.resize(arguments.size());
 
-    Group& group = plan_.groups[entry->second];
+    part.group = entry->second;
+    Group& group = plan_.groups[part.group];
     group.parts.push_back(&part - plan_.parts.data());
     group.count += part.count;
     for (std::size_t i = 0; i < arguments.size(); ++i) {
@@ -115,6 +135,7 @@ class Analysis {
 
   StoryPlan& plan_;
   const std::vector<bool>& unsummable_;
+  std::vector<bool> is_chain_;
   Ranges ranges_;
   NodeMemo<Reliance> reliance_{[](const Node&, std::span<const Reliance> arguments) {
     return std::accumulate(arguments.begin(), arguments.end(), Reliance{0},
@@ -129,6 +150,18 @@ std::size_t StoryPlan::position(const Part& part, std::size_t element) const {
   const std::size_t size = site(part).placeholder.size();
   if (part.repeats.empty()) return site(part).positions[element];
   return site(part).positions[part.repeats[element / size] * size + element % size];
+}
+
+std::vector<std::size_t> StoryPlan::parts_under(std::span<const Expr> roots) const {
+  std::unordered_set<const Node*> inputs;
+  for (const Expr& node : topological_order(roots)) {
+    if (node->op == Op::kInput) inputs.insert(node.node());
+  }
+  std::vector<std::size_t> found;
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    if (inputs.contains(site(parts[i]).placeholder.flat().node())) found.push_back(i);
+  }
+  return found;
 }
 
 Part part_of(std::size_t site, const std::vector<Treatment>& treatments, Treatment which) {
@@ -154,6 +187,7 @@ StoryPlan make_plan(Story story, std::vector<Part> parts, std::vector<Pin> pins,
   for (const Quantity& quantity : plan.story.quantities) {
     plan.varies.push_back(analysis.varies(quantity));
   }
+  find_noise_scales(plan);
   return plan;
 }
 

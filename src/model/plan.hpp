@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "model/inversion.hpp"
@@ -32,7 +33,8 @@ struct Part {
   Tensor given;
   std::shared_ptr<const Solution> solution;
 
-  // Filled in by StoryPlan.
+  // Filled in by make_plan().
+  std::size_t group = 0;
   Support::Kind kind = Support::Kind::kReal;
   ValueRange range;
   /// Its distribution or its value depends on a discrete latent variable.
@@ -45,6 +47,8 @@ struct Group {
   std::vector<std::size_t> parts;
   std::size_t count = 0;
   std::vector<ValueRange> argument_ranges;
+  /// Of a kMapped group: its precisions are in units of 1 / noise_scale².
+  Tensor noise_scale = 1.0;
 };
 
 /// A story, and what is to be done with each of its draws.
@@ -62,6 +66,8 @@ struct StoryPlan {
   const Part& first(const Group& group) const { return parts[group.parts[0]]; }
   /// The position in its quantity of an element of a part.
   std::size_t position(const Part& part, std::size_t element) const;
+  /// In order, the parts of the sites whose placeholders appear in these expressions.
+  std::vector<std::size_t> parts_under(std::span<const Expr> roots) const;
 };
 
 /// Of one site, the repeats whose entry in `treatments` is `which`. Its count may be 0.

@@ -50,13 +50,15 @@ Program Programs::compile(Job job) const {
       outputs = {prior_coordinates(lowering)};
       break;
     case Job::kPulls:
-      outputs = {mapped_values(lowering), gradient_in(density.total, coordinates.nudge)};
+      outputs = {mapped_values(lowering),
+                 gradient_in(density.total, coordinates.nudge) * noise_variances(lowering)};
       break;
     case Job::kRecentre: {
-      const Expr precision = Expr::input(coordinates.precision.size());
-      const Expr centre = Expr::input(coordinates.centre.size());
-      inputs.insert(inputs.end(), {precision, centre});
-      outputs = {recentred_coordinates(lowering, precision, centre)};
+      Coordinates recentred = coordinates;
+      recentred.precision = Expr::input(coordinates.precision.size());
+      recentred.centre = Expr::input(coordinates.centre.size());
+      inputs.insert(inputs.end(), {recentred.precision, recentred.centre});
+      outputs = {recentred_coordinates(lowering, recentred)};
       break;
     }
   }

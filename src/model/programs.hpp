@@ -22,7 +22,7 @@ enum class Job : std::uint8_t {
   kReport,
   kPriorDensity,
   kPriorDraw,
-  /// The x and the g of each element of the centring map.
+  /// The x and the g of each element of the centring map, with g in the units of its a.
   kPulls,
   /// It takes the new a and b as two more inputs, and gives the new coordinates.
   kRecentre,

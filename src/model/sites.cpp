@@ -1,5 +1,6 @@
 #include "model/sites.hpp"
 
+#include <algorithm>
 #include <map>
 
 namespace pushforward {
@@ -9,6 +10,12 @@ Support support_of(const Site& site) {
 }
 
 bool is_flat(const Site& site) { return !site.distribution.family->proper(); }
+
+bool is_root(const Site& site) {
+  const std::vector<Tensor>& arguments = site.distribution.arguments;
+  return std::all_of(arguments.begin(), arguments.end(),
+                     [](const Tensor& argument) { return !argument || argument.is_constant(); });
+}
 
 bool is_observed(const Quantity& quantity) {
   return quantity.given &&

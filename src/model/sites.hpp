@@ -22,6 +22,8 @@ auto at_place(const Place& place, const Step& step) {
 Support support_of(const Site& site);
 /// A `param`, which has no proper prior and cannot be drawn.
 bool is_flat(const Site& site);
+/// Its distribution depends on no other site.
+bool is_root(const Site& site);
 /// Whether the data's values for it are observations.
 bool is_observed(const Quantity& quantity);
 

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <unordered_set>
 
 #include "model/sites.hpp"
 #include "model/supports.hpp"
@@ -71,20 +70,13 @@ std::vector<std::size_t> hyperparameters_of(const Lowering& lowering) {
       if (argument && !argument.is_constant()) arguments.push_back(argument.flat());
     }
   }
-  std::unordered_set<const Node*> parents;
-  for (const Expr& node : topological_order(arguments)) {
-    if (node->op == Op::kInput) parents.insert(node.node());
-  }
   std::vector<std::size_t> coordinates;
-  for (const Group& group : plan.groups) {
-    if (group.count * plan.site(plan.first(group)).placeholder.size() > kMostHyperparameters)
-      continue;
-    for (const std::size_t part : group.parts) {
-      if (parents.contains(plan.site(plan.parts[part]).placeholder.flat().node())) {
-        add_coordinates(slots[part], coordinates);
-      }
-    }
+  for (const std::size_t index : plan.parts_under(arguments)) {
+    const Part& part = plan.parts[index];
+    const std::size_t size = plan.groups[part.group].count * plan.site(part).placeholder.size();
+    if (size <= kMostHyperparameters) add_coordinates(slots[index], coordinates);
   }
+  std::sort(coordinates.begin(), coordinates.end());
   return coordinates;
 }
 

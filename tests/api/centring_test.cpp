@@ -35,6 +35,17 @@ TEST(Centring, IsExactForNormalGroupsAtAnyScale) {
   }
 }
 
+TEST(Centring, FollowsTheScaleOfTheNoise) {
+  const auto target = posterior_of(
+      "data y\nx ~ multi_normal(zeros(2), 9 * identity(2))\nn ~ lognormal(0, 1)\ny ~ normal(x, "
+      "n^3)",
+      {{"y", {2.0, -5.0}}});
+  const auto exact = target->recentre(std::vector{1.0, 1.0, 2.0, -5.0}, {}).target;
+  expect_standard_normal(*exact, 1e-6);
+  EXPECT_THAT(target->fit_centring(normal_points(*target, 16)),
+              testing::Pointwise(testing::DoubleNear(1e-6), exact->centring()));
+}
+
 TEST(Centring, FindsTheSmootherOfAChain) {
   const std::string observed = "\ny ~ normal(x, 0.5)";
   const Data data{{"y", {1.0, 2.0, 0.0, -1.0, 3.0}}};
@@ -58,7 +69,7 @@ TEST(Centring, RecentringKeepsEachPoint) {
       "data y\ns ~ exponential(1)\nm ~ normal(0, s)\nt ~ truncated(cauchy(0, s), lower=0)\n"
       "v ~ multi_normal([m, 1], s * [[2, 1], [1, 3]])\np ~ dirichlet([1, 2, 3])\nx[1] ~ "
       "normal(v[2], t)\n"
-      "for k in 2:6 { x[k] ~ student_t(4, x[k-1], t * k) }\ny ~ normal(x[6], p[1])",
+      "for k in 2:6 { x[k] ~ student_t(4, x[k-1], t * k) }\ny ~ normal(x[6], sqrt(p[1]))",
       {{"y", 1.0}});
   const Batch points = normal_points(*target, 11);
   const Recentred moved = target->recentre(oddly_centred(*target)->centring(), points);
