@@ -213,7 +213,7 @@ StoryPlan condition(Story story, const std::vector<bool>& unsummable) {
   std::vector<std::size_t> order(by_site.size());
   std::iota(order.begin(), order.end(), 0);
   if (reorder) order = site_order(story, pins, by_site);
-  // The centring map can then follow a noise scale, wherever the text defines it.
+  // Roots go first, so that the centring map can follow a noise scale that is defined later.
   std::stable_partition(order.begin(), order.end(), [&](std::size_t s) {
     const Site& site = story.sites[s];
     return is_root(site) &&

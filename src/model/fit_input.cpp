@@ -38,8 +38,10 @@ Draws FitInput::tabulate(const Program& program, std::vector<Variable> variables
                          const Inspector& inspect) const {
   const std::size_t columns = column_count(variables);
   if (draws() > kLargestTable / std::max<std::size_t>(columns, 1)) {
-    throw InputError(fmt::format("{} draws of {} numbers are more than a result can hold ({})",
-                                 draws(), columns, kLargestTable));
+    throw InputError(
+        fmt::format("{} draws of {} numbers exceed the {} that a result can hold: use fewer draws, "
+                    "or fewer rows at a time",
+                    draws(), columns, kLargestTable));
   }
   Draws table(std::move(variables), fit_.chains(), fit_.length());
   const auto run_block = [&](Frame& frame, std::size_t block) {

@@ -91,7 +91,20 @@ Tensor draw_part(const Part& part, Binding& earlier) {
                     : distribution.family->draw(distribution);
 }
 
-/// 1 if the requirements hold and no draw is NaN.
+/// Whether it is an output that the model computes, and a NaN in it can only be a failure rather
+/// than an element that is never defined.
+bool is_computed_output(const Quantity& quantity) {
+  if (!quantity.listed || quantity.role != Quantity::Role::kDerived) return false;
+  const auto holds_nan = [](const Expr& node) {
+    if (!node.is_constant()) return false;
+    const auto values = node.constant().values();
+    return std::any_of(values.begin(), values.end(), [](double x) { return std::isnan(x); });
+  };
+  const std::vector<Expr> nodes = topological_order({&quantity.value.flat(), 1});
+  return std::none_of(nodes.begin(), nodes.end(), holds_nan);
+}
+
+/// 1 if the requirements hold and no draw or output is NaN.
 Expr succeeds(const StoryPlan& plan, Binding& binding) {
   Expr passes = 1.0;
   for (const Group& group : plan.groups) {
@@ -101,6 +114,11 @@ Expr succeeds(const StoryPlan& plan, Binding& binding) {
     });
     checks.push_back({equal(value, value)});
     passes = passes * all_pass(checks);
+  }
+  for (const Quantity& quantity : plan.story.quantities) {
+    if (!is_computed_output(quantity)) continue;
+    const Tensor value = binding(quantity.value);
+    passes = passes * all_pass({{equal(value, value)}});
   }
   return passes;
 }
@@ -131,6 +149,14 @@ std::string describe_failed_run(StoryPlan plan, std::span<const Lanes> values, s
     succeeds(plan, binding);
   } catch (const ModelError& error) {
     return error.what();
+  }
+  for (const Quantity& quantity : plan.story.quantities) {
+    if (!is_computed_output(quantity)) continue;
+    const Positions failed = missing_elements(binding(quantity.value));
+    if (failed.empty()) continue;
+    const std::string cause = binding.explain_failure(quantity.value.flat());
+    return quantity.place.annotate(element_name(quantity, failed[0]) + " is NaN" +
+                                   (cause.empty() ? "" : ": " + cause));
   }
   return "a draw is NaN";
 }

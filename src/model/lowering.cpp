@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 
 #include "model/sites.hpp"
@@ -213,15 +212,6 @@ Pull Coordinates::pull(std::size_t part, const Shape& event, std::size_t count,
     return Tensor(slice(all, slots[part].first_pull, count * element_count(event)), event, count);
   };
   return {cut(precision) / square(noise_scale), cut(centre)};
-}
-
-Positions missing_elements(const Tensor& given) {
-  const Array& values = given.flat().constant();
-  Positions missing;
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    if (std::isnan(values[i])) missing.push_back(i);
-  }
-  return missing;
 }
 
 Expr log_density_of(const Distribution& distribution, const Tensor& value) {

@@ -35,9 +35,6 @@ struct Coordinates {
 
 Coordinates place_coordinates(const StoryPlan& plan);
 
-/// The elements of a kSampled part that its coordinates stand for, if it is partly given.
-Positions missing_elements(const Tensor& given);
-
 /// A group in terms of the coordinates.
 struct LoweredGroup {
   Distribution distribution;

@@ -1,7 +1,9 @@
 #include "model/sites.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
+#include <set>
 
 namespace pushforward {
 
@@ -35,6 +37,15 @@ Positions elements_of(const Positions& repeats, std::size_t size) {
   return elements;
 }
 
+Positions missing_elements(const Tensor& given) {
+  const Array& values = given.flat().constant();
+  Positions missing;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (std::isnan(values[i])) missing.push_back(i);
+  }
+  return missing;
+}
+
 Tensor take_repeats(const Tensor& tensor, const Positions& repeats) {
   if (repeats.empty() || !tensor || tensor.repeats() == 1) return tensor;
   return {gather(tensor.flat(), elements_of(repeats, tensor.size())), tensor.shape(),
@@ -48,10 +59,12 @@ Story pool_local_variables(Story story) {
     std::vector<Expr> values;
   };
   std::map<std::string, Pool> pools;
+  std::set<std::string> names;
   std::vector<Quantity> kept;
   std::vector<std::pair<std::size_t, std::size_t>> moved_to;
   for (Quantity& quantity : story.quantities) {
     if (!quantity.hidden) {
+      names.insert(quantity.name);
       moved_to.emplace_back(kept.size(), 0);
       kept.push_back(std::move(quantity));
       continue;
@@ -64,6 +77,9 @@ Story pool_local_variables(Story story) {
     if (is_new) kept.push_back(std::move(quantity));
   }
   for (const auto& [name, pool] : pools) {
+    std::string pooled_name = "local_" + name;
+    while (!names.insert(pooled_name).second) pooled_name += '_';
+    kept[pool.quantity].name = std::move(pooled_name);
     kept[pool.quantity].value = Tensor(concatenate(pool.values), {pool.size});
   }
   for (Site& site : story.sites) {

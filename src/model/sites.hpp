@@ -32,11 +32,13 @@ std::string element_name(const Quantity& quantity, std::size_t position);
 
 /// The flat positions of some repeats of `size` elements each.
 Positions elements_of(const Positions& repeats, std::size_t size);
-/// Those repeats of a Tensor. No repeats at all stands for every one.
+/// Where a constant is NaN.
+Positions missing_elements(const Tensor& given);
+/// Some repeats of a Tensor. An empty list stands for every one.
 Tensor take_repeats(const Tensor& tensor, const Positions& repeats);
 
 /// Merges the random variables that are local to a function, of which there is one for each call,
-/// into one vector for each name. A fit has to keep them, or nothing could be predicted from it.
+/// into one vector local_NAME for each name. A fit has to keep them to be of use for predictions.
 Story pool_local_variables(Story story);
 
 }  // namespace pushforward

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
 #include <numbers>
 
 #include "model/sites.hpp"
@@ -66,12 +65,7 @@ Variable variable_of(const Quantity& quantity, const Makeup& makeup) {
 }
 
 Positions missing_positions(const Quantity& quantity) {
-  Positions missing;
-  if (!quantity.given || !is_observed(quantity)) return missing;
-  for (std::size_t i = 0; i < quantity.given->size(); ++i) {
-    if (std::isnan((*quantity.given)[i])) missing.push_back(i);
-  }
-  return missing;
+  return quantity.given && is_observed(quantity) ? missing_elements(*quantity.given) : Positions{};
 }
 
 std::vector<Reported> reported_variables(const StoryPlan& plan) {
@@ -107,8 +101,8 @@ std::vector<std::string> notes_on(const StoryPlan& plan) {
       const std::size_t missing = missing_positions(quantity).size();
       if (missing > 0) notes.push_back(missing_note(quantity, missing));
     } else if (is_computed(all[q]) && is_too_large(quantity) && !quantity.hidden) {
-      notes.push_back(fmt::format("{} has {} elements, too many to keep; `predict` computes it",
-                                  quantity.name, quantity.value.size()));
+      notes.push_back(fmt::format("{} has {} elements, too many to keep its draws", quantity.name,
+                                  quantity.value.size()));
     }
     if (all[q].summed > 0) {
       notes.push_back(quantity.name + " is discrete: it is summed out, then drawn back exactly");

@@ -30,7 +30,7 @@ std::vector<Makeup> makeups(const StoryPlan& plan);
 
 Variable variable_of(const Quantity& quantity, const Makeup& makeup);
 
-/// The elements of an observed quantity that the model defines and the data lacks.
+/// The elements of an observed quantity that the data lacks.
 Positions missing_positions(const Quantity& quantity);
 
 /// A variable of the posterior.

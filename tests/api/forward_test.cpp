@@ -44,6 +44,7 @@ TEST(Simulate, RefusesWhatItCannotDraw) {
   };
   EXPECT_THAT(refusal("x ~ normal(0, 1)\nfactor -x^2"),
               AllOf(HasSubstr("model.pf:2"), HasSubstr("`factor`")));
+  EXPECT_THAT(refusal("data y\nx ~ normal(0, 1)\ny = sqrt(x)"), HasSubstr("y is NaN"));
   EXPECT_THAT(refusal("param m\nx ~ normal(m, 1)"), HasSubstr("give its value"));
   EXPECT_THAT(refusal("param s > 0\nx ~ normal(0, s)", {{"s", -1.0}}), HasSubstr("s is -1"));
   EXPECT_THAT(

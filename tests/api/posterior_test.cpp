@@ -231,6 +231,14 @@ TEST(Posterior, ReportsWhatDependsOnALatent) {
   EXPECT_DOUBLE_EQ(column_of(draws, "m", 1)[2], 4 * column_of(draws, "b")[2]);
 }
 
+TEST(Posterior, TakesNoRowsAndNoObservations) {
+  const auto empty = posterior_of("data x, y\nb ~ normal(2, 3)\ny ~ normal(b * x, 1)",
+                                  {{"x", Array()}, {"y", Array()}});
+  expect_moments(column_of(reported_at(*empty, normal_points(*empty, 4000)), "b"), 2, 3);
+  const auto known = posterior_of("data y\ny ~ normal(0, 1)", {{"y", 1.0}});
+  EXPECT_NEAR(std::log(integral(*known, 10, 200)), log_normal(1, 0, 1), 1e-10);
+}
+
 TEST(Posterior, FingerprintsTellModelsAndDataApart) {
   const auto fingerprint = [](const std::string& scale, double y) {
     return posterior_of("data y\nm ~ normal(0, 1)\ny ~ normal(m, " + scale + ")", {{"y", y}})

@@ -48,7 +48,7 @@ struct Quantity {
   std::optional<Array> given;
   /// Listed under `data`, whether or not values came with it.
   bool listed = false;
-  /// Local to a function's call: never reported.
+  /// Local to a function's call. A fit keeps it only if it is latent, for predictions.
   bool hidden = false;
   Place place;
 };
