@@ -170,6 +170,13 @@ bool holds_evidence(const std::vector<Part>& parts) {
                      [](const Part& part) { return part.treatment != Treatment::kDrawn; });
 }
 
+/// Latent scalars with fixed priors go first, so that the centring map can follow a noise scale
+/// that the text defines later. The start of a chain stays with its chain.
+bool goes_first(const Story& story, const Site& site, const std::vector<Part>& parts) {
+  return is_root(site) && site.distribution.event.empty() && !holds_evidence(parts) &&
+         site.positions.size() == story.quantities[site.quantity].value.size();
+}
+
 /// Makes kSampled what an observation or a factor depends on.
 void mark_informed(const Story& story, const std::vector<Pin>& pins, SiteParts& parts) {
   Ancestry ancestry(story, parts, pins);
@@ -213,12 +220,8 @@ StoryPlan condition(Story story, const std::vector<bool>& unsummable) {
   std::vector<std::size_t> order(by_site.size());
   std::iota(order.begin(), order.end(), 0);
   if (reorder) order = site_order(story, pins, by_site);
-  // Roots go first, so that the centring map can follow a noise scale that is defined later.
   std::stable_partition(order.begin(), order.end(), [&](std::size_t s) {
-    const Site& site = story.sites[s];
-    return is_root(site) &&
-           site.placeholder.flat().size() == story.quantities[site.quantity].value.size() &&
-           !holds_evidence(by_site[s]);
+    return goes_first(story, story.sites[s], by_site[s]);
   });
   mark_informed(story, pins, by_site);
 
