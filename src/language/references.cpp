@@ -19,7 +19,8 @@ Tensor zero_based(const Unit& unit, const Expression& subscript, const Tensor& v
     const bool whole = numbers[i] == std::floor(numbers[i]);
     if (whole && numbers[i] >= 1) continue;
     std::string text = unit.text(subscript.span);
-    if (value.rank() > 0 && subscript.kind != Expression::Kind::kName) text = "(" + text + ")";
+    if (value.rank() > 0 && subscript.kind != Expression::Kind::kName)
+      text = fmt::format("({})", text);
     throw Mistake(subscript.span,
                   fmt::format("the index {} is {}, but {}",
                               element_name(text, value.shape(), i % value.size()), numbers[i],
