@@ -23,8 +23,12 @@ if(PUSHFORWARD_ONE_SIMD_TARGET)
 endif()
 add_custom_target(layer_tests)
 
-# A file of vector code includes itself once for each instruction set, so it cannot join others.
+# A file of vector code includes itself once for each instruction set, so it can join a unity build
+# only if there is just one.
 function(keep_simd_files_apart)
+  if(PUSHFORWARD_ONE_SIMD_TARGET)
+    return()
+  endif()
   foreach(source IN LISTS ARGN)
     file(STRINGS ${source} is_simd REGEX "^#define PUSHFORWARD_SIMD_FILE" LIMIT_COUNT 1)
     if(is_simd)
@@ -44,6 +48,8 @@ function(add_layer name)
     return()
   endif()
   add_library(pushforward_${name} STATIC ${sources})
+  set_target_properties(pushforward_${name} PROPERTIES
+    UNITY_BUILD_CODE_AFTER_INCLUDE "#undef PUSHFORWARD_SIMD_FILE")
   target_link_libraries(pushforward_${name}
     PUBLIC pushforward_settings ${layer_USES} PRIVATE ${layer_LIBRARIES})
 

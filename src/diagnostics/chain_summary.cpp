@@ -67,6 +67,48 @@ SummaryRow ChainSummarizer::summarize(std::span<const double> values, SortedValu
   return row;
 }
 
+// Ranks, squares and tail indicators of two levels are each constant or linear in the values, so
+// all share one ESS and one R-hat.
+std::optional<SummaryRow> ChainSummarizer::summarize_two_levels(
+    std::span<const double> values) const {
+  const double first = values.front();
+  const double other =
+      *std::find_if(values.begin(), values.end(), [&](double x) { return x != first; });
+  const auto [low, high] = std::minmax(first, other);
+  std::size_t lows = 0;
+  for (const double value : values) {
+    const auto is_low = static_cast<std::size_t>(value == low);
+    if (is_low + static_cast<std::size_t>(value == high) == 0) return std::nullopt;
+    lows += is_low;
+  }
+  if (length_ < kMinChainLength) return std::nullopt;
+
+  HalfChains halves = split_chains(values, chains_);
+  indicate_at_most(halves, low, halves);
+  const auto kept = static_cast<double>(halves.size() * halves.dimension());
+  const ChainFigures figures = mixing_of(halves);
+  const auto count = static_cast<double>(values.size());
+  const double share = 1 - static_cast<double>(lows) / count;
+  const auto between = [low = low, high = high](double t) {
+    return std::lerp(low, high, std::clamp(t, 0.0, 1.0));
+  };
+  const auto quantile = [&](double p) {
+    return between(p * (count - 1) + 1 - static_cast<double>(lows));
+  };
+
+  SummaryRow row{.mean = between(share),
+                 .sd = (high - low) * std::sqrt(share * (1 - share) * count / (count - 1)),
+                 .q05 = quantile(0.05),
+                 .q50 = quantile(0.5),
+                 .q95 = quantile(0.95),
+                 .ess_bulk = figures.ess,
+                 .r_hat = figures.r_hat};
+  row.mcse_mean = row.sd / std::sqrt(figures.ess);
+  row.mcse_sd = (high - low) * std::abs(0.5 - share) / std::sqrt(figures.ess);
+  row.ess_tail = std::min(row.q05 < high ? figures.ess : kept, row.q95 < high ? figures.ess : kept);
+  return row;
+}
+
 void ChainSummarizer::add_errors(SummaryRow& row, const HalfChains& halves, double range,
                                  double kurtosis) {
   standardise(halves, row.mean, 1 / range, series_, squares_);

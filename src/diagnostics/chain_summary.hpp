@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 
 #include "diagnostics/half_chains.hpp"
@@ -16,6 +17,8 @@ class ChainSummarizer {
 
   /// The figures of finite values that are not all equal. It uses up `sorted`, their order.
   SummaryRow summarize(std::span<const double> values, SortedValues& sorted);
+  /// The same without sorting, if the values take just two levels, as a mixture's labels do.
+  std::optional<SummaryRow> summarize_two_levels(std::span<const double> values) const;
 
  private:
   void add_errors(SummaryRow& row, const HalfChains& halves, double range, double kurtosis);

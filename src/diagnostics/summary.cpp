@@ -72,6 +72,9 @@ class ColumnSummarizer {
     if (!std::all_of(values.begin(), values.end(), [](double x) { return std::isfinite(x); })) {
       return row_without_spread(NAN, RowState::kNotFinite);
     }
+    if (weights_.empty()) {
+      if (auto row = chain_summarizer_.summarize_two_levels(values)) return std::move(*row);
+    }
     SortedValues& sorted = sorter_.sort(values);
     return weights_.empty() ? chain_summarizer_.summarize(values, sorted)
                             : summarize_weighted(sorted, weights_);

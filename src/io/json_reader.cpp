@@ -159,7 +159,7 @@ class JsonHandler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonH
   }
 
   Table finish() && {
-    for (std::string& note : table_.notes) note = origin_ + ": " + note;
+    for (std::string& note : table_.notes) note.insert(0, origin_ + ": ");
     return std::move(table_);
   }
 

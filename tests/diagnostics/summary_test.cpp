@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "diagnostics/chain_summary.hpp"
 #include "diagnostics/half_chains.hpp"
 #include "diagnostics/ranks.hpp"
 #include "pushforward/diagnostics/ess.hpp"
@@ -90,6 +91,22 @@ TEST(Summary, FindsTheExactEssOfAutoregressiveChains) {
       EXPECT_NEAR(row.sd, 1, 4 * row.mcse_sd);
       EXPECT_LT(row.r_hat, 1.01);
     });
+  }
+}
+
+TEST(Summary, TheShortCutForTwoLevelsChangesNothing) {
+  for (const double threshold : {-2.0, -0.5, 1.0, 2.0}) {
+    Draws draws = autoregressive(0.6, 3, 101);
+    for (double& value : draws.column(0)) value = value < threshold ? 1 : 4;
+    ChainSummarizer summarizer(3, 101);
+    Sorter sorter;
+    const SummaryRow general = summarizer.summarize(draws.column(0), sorter.sort(draws.column(0)));
+    const SummaryRow quick = summarizer.summarize_two_levels(draws.column(0)).value();
+    using R = SummaryRow;
+    for (const auto figure : {&R::mean, &R::sd, &R::q05, &R::q50, &R::q95, &R::mcse_mean,
+                              &R::mcse_sd, &R::ess_bulk, &R::ess_tail, &R::r_hat}) {
+      EXPECT_NEAR(quick.*figure, general.*figure, 1e-9);
+    }
   }
 }
 

@@ -30,8 +30,7 @@ Dataset json_of(std::string_view text, const TableOptions& options = {}) {
 TEST(Table, EveryWayOfSavingGivesTheSameTable) {
   for (const std::string_view text : {
            "dose,site\n1.5,north\n-2,east\n30,north\n",
-           "\xEF\xBB\xBF"
-           "dose,site\r\n1.5,north\r\n-2,east\r\n30,north",
+           "\uFEFFdose,site\r\n1.5,north\r\n-2,east\r\n30,north",
            "dose,site\r1.5,north\r-2,east\r30,north\r",
            "dose;site\n1,5;north\n-2;east\n30;north\n",
            "sep=|\ndose|site\n1.5|north\n-2|east\n30|north\n",

@@ -69,7 +69,8 @@ TEST(Archive, NoticesEveryChangedByteAndEveryCut) {
 
 TEST(Archive, RefusesAHugeCountUnderAValidChecksum) {
   std::string bytes = example_archive().serialize(kExampleFormat);
-  const std::size_t top_byte_of_first_length = bytes.find("matrix") + 6 + 3 * 8 - 1;
+  const std::size_t top_byte_of_first_length =
+      bytes.find("matrix") + 6 + 3 * sizeof(std::uint64_t) - 1;
   bytes[top_byte_of_first_length] = 1;
   const std::uint64_t checksum = hash_bytes(bytes.substr(0, bytes.size() - 8));
   std::memcpy(&bytes[bytes.size() - 8], &checksum, 8);
