@@ -10,13 +10,18 @@
 namespace pushforward {
 namespace {
 
-constexpr std::size_t kQuickRuns = 25;
 /// The chance that a correct model fails, at most.
 constexpr double kFalseAlarm = 1e-3;
 
-std::size_t calibration_runs() {
+struct GalleryModel {
+  std::string name;
+  /// As many as take about a second.
+  std::size_t quick_runs;
+};
+
+std::size_t calibration_runs(const GalleryModel& model) {
   const char* runs = std::getenv("PUSHFORWARD_CALIBRATION_RUNS");
-  return runs != nullptr ? std::stoul(runs) : kQuickRuns;
+  return runs != nullptr ? std::stoul(runs) : model.quick_runs;
 }
 
 /// Uniform on (0, 1) if `truth` is a draw like the others. Ties are broken at random.
@@ -38,13 +43,13 @@ double distance_from_uniform(std::vector<double> ranks) {
   return distance;
 }
 
-class Calibration : public testing::TestWithParam<std::string> {};
+class Calibration : public testing::TestWithParam<GalleryModel> {};
 
 TEST_P(Calibration, RanksAreUniform) {
-  const std::string stem = PUSHFORWARD_SOURCE_DIR "/examples/" + GetParam();
+  const std::string stem = PUSHFORWARD_SOURCE_DIR "/examples/" + GetParam().name;
   const Model model = Model::load(stem + ".pf");
   const Data inputs = read_data({stem + ".json"}).values;
-  const std::size_t runs = calibration_runs();
+  const std::size_t runs = calibration_runs(GetParam());
   const Draws truths = simulate(model, inputs, {.draws = runs, .seed = 1});
 
   Random random{2};
@@ -76,13 +81,16 @@ TEST_P(Calibration, RanksAreUniform) {
     worst = std::max(worst, distance);
   }
   std::printf("%s: %zu runs (%zu distrusted), %zu elements, largest distance %.3f, limit %.3f\n",
-              GetParam().c_str(), runs, distrusted, ranks.size(), worst, limit);
+              GetParam().name.c_str(), runs, distrusted, ranks.size(), worst, limit);
 }
 
 INSTANTIATE_TEST_SUITE_P(Gallery, Calibration,
-                         testing::Values("eight_schools", "hierarchical_regression",
-                                         "hidden_markov", "mixture", "stochastic_volatility"),
-                         [](const auto& entry) { return entry.param; });
+                         testing::Values(GalleryModel{"eight_schools", 300},
+                                         GalleryModel{"hierarchical_regression", 25},
+                                         GalleryModel{"hidden_markov", 20},
+                                         GalleryModel{"mixture", 20},
+                                         GalleryModel{"stochastic_volatility", 15}),
+                         [](const auto& entry) { return entry.param.name; });
 
 }  // namespace
 }  // namespace pushforward

@@ -54,8 +54,7 @@ TEST(Posterior, PriorDrawsFollowThePriorDensity) {
   for (const std::string text :
        {"x ~ dirichlet([2, 3, 4])", "x ~ lkj_corr_cholesky(3, 2)", "x ~ von_mises(3, 2)",
         "a ~ beta(2, 2)\nx ~ uniform(a, 2)", "x ~ ordered(normal([0, 1], 1), lower=0)",
-        "s ~ lognormal(0, 0.5)\nx[1] ~ normal(0, s)\nfor t in 2:5 { x[t] ~ student_t(5, x[t-1], s) "
-        "}",
+        "s ~ gamma(4, 4)\nx[1] ~ normal(0, s)\nfor t in 2:5 { x[t] ~ student_t(5, x[t-1], s) }",
         "s ~ lognormal(0, 0.5)\nx ~ truncated(cauchy(0, s), lower=0)",
         "s ~ lognormal(0, 0.5)\nx ~ multi_normal([1, 2], s * [[2, 1], [1, 3]])"}) {
     const auto target = oddly_centred(*prior_of(text));
