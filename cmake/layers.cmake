@@ -15,7 +15,8 @@ target_compile_options(pushforward_settings INTERFACE
   -Wno-psabi -fno-semantic-interposition $<$<BOOL:${PUSHFORWARD_WERROR}>:-Werror>)
 if(PUSHFORWARD_SANITIZE)
   target_compile_options(pushforward_settings INTERFACE
-    -fsanitize=${PUSHFORWARD_SANITIZE} -fno-sanitize-recover=all)
+    -fsanitize=${PUSHFORWARD_SANITIZE} -fno-sanitize-recover=all
+    $<$<CXX_COMPILER_ID:Clang>:-fsanitize-ignorelist=${CMAKE_CURRENT_LIST_DIR}/sanitizer-ignore.txt>)
   target_link_options(pushforward_settings INTERFACE -fsanitize=${PUSHFORWARD_SANITIZE})
 endif()
 if(PUSHFORWARD_ONE_SIMD_TARGET)
