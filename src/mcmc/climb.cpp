@@ -2,17 +2,23 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
+
 #include <numeric>
 
 #include "mcmc/interruptible.hpp"
+
+#include "mcmc/reference_density.hpp"
 #include "numerics/lbfgs.hpp"
+#include "pushforward/transport/affine.hpp"
 #include "pushforward/transport/affine_fit.hpp"
+#include "pushforward/transport/composed.hpp"
 
 namespace pushforward {
 namespace {
 
 constexpr std::size_t kMostClimbingSteps = 100;
+// A long climb shrinks a hierarchy's effects to nothing, where chains then linger.
+constexpr std::size_t kMostStepsInAHierarchy = 10;
 // In nats. The mass lies about half a nat per dimension below the mode.
 constexpr double kNearEnough = 0.5;
 constexpr double kNearEnoughPerDimension = 0.01;
@@ -25,31 +31,30 @@ constexpr double kTrustedDeficit = 20;
 // Searches that share their evaluations.
 class Climbers {
  public:
-  // Steps and their changes of gradient go to `secants`, in rows of one per chain.
-  Climbers(const Start& start, std::size_t first, std::size_t count, TrainingSet& secants)
-      : target_(*start.target),
+  // `points` are in the reference space of `map`. Steps and their changes of gradient go to
+  // `secants`, in rows of one per chain.
+  Climbers(const Target& target, const MapPointer& map, const Batch& points, std::size_t first,
+           std::size_t count, TrainingSet& secants)
+      : density_(target, map, true),
         first_(first),
-        width_(start.points.size()),
+        width_(points.size()),
         secants_(secants),
-        points_(count, start.points.dimension()),
-        gradients_(count, start.points.dimension()),
-        values_(count),
+        blocks_(count / kLanes),
         secant_counts_(count) {
-    const double tolerance = kNearEnough + kNearEnoughPerDimension * points_.dimension();
+    for (ChainBlock& block : blocks_) block.proposal = Location(points.dimension(), true);
+    const double tolerance = kNearEnough + kNearEnoughPerDimension * points.dimension();
     for (std::size_t i = 0; i < count; ++i) {
-      searches_.emplace_back(start.points.point(first + i), LbfgsOptions{.tolerance = tolerance});
+      searches_.emplace_back(points.point(first + i), LbfgsOptions{.tolerance = tolerance});
     }
   }
 
   void run(std::size_t steps, const StopPoint& stop_point) {
-    const std::unique_ptr<Evaluator> evaluator = target_.evaluator();
+    density_.before_evaluation = stop_point;
     for (std::size_t step = 1; step <= steps; ++step) {
-      if (stop_point) stop_point();
       const std::size_t running = ask();
       if (running == 0) return;
       if (2 * running <= searches_.size()) steps = std::min<std::size_t>(steps, kPatience * step);
-      evaluator->log_density(points_, values_, &gradients_);
-      evaluations_ += running;
+      density_.evaluate(blocks_);
       for (std::size_t i = 0; i < searches_.size(); ++i) {
         if (!searches_[i].done()) tell(i);
       }
@@ -57,29 +62,32 @@ class Climbers {
   }
 
   const std::vector<Lbfgs>& searches() const { return searches_; }
-  std::size_t evaluations() const { return evaluations_; }
+  void add_tallies_to(Tally& total) const {
+    for (const ChainBlock& block : blocks_) total.add(block.tally);
+  }
 
  private:
   std::size_t ask() {
     std::size_t running = 0;
     for (std::size_t i = 0; i < searches_.size(); ++i) {
-      const Lbfgs& search = searches_[i];
-      running += !search.done();
-      points_.set_point(i, search.done() ? search.best_point() : search.point());
-      if (search.done() && target_.structure().black_box) {
-        points_(i, 0) = std::numeric_limits<double>::quiet_NaN();
-      }
+      ChainBlock& block = blocks_[i / kLanes];
+      const std::vector<double>& point = searches_[i].point();
+      const std::span<Lanes> position = block.proposal.position();
+      for (std::size_t j = 0; j < point.size(); ++j) position[j][i % kLanes] = point[j];
+      block.asking[i % kLanes] = !searches_[i].done();
+      running += !searches_[i].done();
     }
     return running;
   }
 
   void tell(std::size_t i) {
     Lbfgs& search = searches_[i];
-    std::vector<double> slope = gradients_.point(i);
-    for (double& component : slope) component = -component;
-    for (const std::size_t j : target_.structure().discrete) slope[j] = 0;
-    if (-values_[i] < search.best_value() && search.evaluations() > 0) record_secant(i, slope);
-    search.tell(-values_[i], slope);
+    Location& found = blocks_[i / kLanes].proposal;
+    const double depth = -found.log_density(i % kLanes);
+    slope_.clear();
+    for (const Lanes& component : found.gradient()) slope_.push_back(-component[i % kLanes]);
+    if (depth < search.best_value() && search.evaluations() > 0) record_secant(i, slope_);
+    search.tell(depth, slope_);
   }
 
   // Each secant is scaled to one unit of curvature, so that all count alike.
@@ -100,16 +108,14 @@ class Climbers {
     secants_.weights[index] = 1;
   }
 
-  const Target& target_;
+  ReferenceDensity density_;
   std::size_t first_;
   std::size_t width_;
   TrainingSet& secants_;
-  Batch points_;
-  Batch gradients_;
-  std::vector<double> values_;
+  std::vector<ChainBlock> blocks_;
+  std::vector<double> slope_;
   std::vector<std::size_t> secant_counts_;
   std::vector<Lbfgs> searches_;
-  std::size_t evaluations_ = 0;
 };
 
 }  // namespace
@@ -119,28 +125,37 @@ bool climb(const RunPlan& plan, const Proceed& proceed, Start& start) {
   const Batch rows(kSecantsPerChain * chains, start.points.dimension());
   TrainingSet secants{.draws = rows, .weights = std::vector(rows.size(), 0.0), .gradients = rows};
   const std::size_t team_size = plan.structure().black_box ? chains : kLanes;
+  const MapPointer map = start.map ? start.map : identity_map(rows.dimension());
+  Batch points = start.points;
+  map_forward(*map, points);
   std::vector<Climbers> teams;
   for (std::size_t first = 0; first < chains; first += team_size) {
-    teams.emplace_back(start, first, team_size, secants);
+    teams.emplace_back(*start.target, map, points, first, team_size, secants);
   }
-  const std::size_t steps = std::min(kMostClimbingSteps, plan.max_evaluations / chains / 8);
+  const std::size_t steps = std::min(
+      plan.structure().hyperparameters.empty() ? kMostClimbingSteps : kMostStepsInAHierarchy,
+      plan.max_evaluations / chains / 8);
   const auto run_team = [&](std::size_t t, const StopPoint& stop) { teams[t].run(steps, stop); };
   if (!interruptible_for(teams.size(), run_team, proceed)) return false;
 
   std::vector<double> depths;
   for (const Climbers& team : teams) {
-    start.tally.evaluations += team.evaluations();
+    team.add_tallies_to(start.tally);
     for (const Lbfgs& search : team.searches()) {
-      start.points.set_point(depths.size(), search.best_point());
+      points.set_point(depths.size(), search.best_point());
       depths.push_back(search.best_value());
     }
   }
+  map_inverse(*map, points);
+  start.points = std::move(points);
   const double trusted = *std::min_element(depths.begin(), depths.end()) + kTrustedDeficit +
                          static_cast<double>(rows.dimension());
   for (std::size_t i = 0; i < rows.size(); ++i) secants.weights[i] *= depths[i % chains] < trusted;
   if (std::reduce(secants.weights.begin(), secants.weights.end()) < 2) return true;
   const double work = plan.evaluation_work * static_cast<double>(start.tally.evaluations);
-  start.map = fit_affine_map(secants, {.work = work, .separate = plan.structure().discrete});
+  const MapPointer layer =
+      fit_affine_map(secants, {.work = work, .separate = plan.structure().discrete});
+  start.map = start.map ? compose({start.map, layer}) : layer;
   return true;
 }
 

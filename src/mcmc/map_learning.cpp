@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <optional>
 #include <utility>
 
 #include "mcmc/block.hpp"
 #include "numerics/lane_algebra.hpp"
 #include "pushforward/transport/affine_fit.hpp"
+#include "pushforward/transport/composed.hpp"
 
 namespace pushforward {
 namespace {
@@ -16,7 +18,9 @@ namespace {
 // right, and the layer divides the loss by this much.
 constexpr double kLeastNonlinearWork = 3e8;
 constexpr double kNearlyNormalWidth = 2;
-constexpr double kLeastNonlinearGain = 1.5;
+constexpr double kLeastGainOfALayer = 1.5;
+// Beyond this width a second affine layer is tried.
+constexpr double kFarFromNormalWidth = 10;
 constexpr double kBlur = 0.2;
 constexpr std::size_t kDrawsForCentring = 128;
 
@@ -128,30 +132,87 @@ bool all_finite(const Batch& batch) {
   return std::isfinite(sum);
 }
 
-// Moves `lesson` and `training` to a better centring, if there is one.
-void recentre_lesson(const RunPlan& plan, Lesson& lesson, TrainingSet& training) {
-  if (lesson.target->centring().empty()) return;
-  const Batch sample = latest_draws(training.draws, kDrawsForCentring);
-  const std::vector<double> centring = lesson.target->fit_centring(sample);
-  lesson.evaluations += sample.size();
+// The same draws under a better centring, with their densities. It is empty if there is none.
+struct RecentredDraws {
+  std::shared_ptr<const Target> target;
+  TrainingSet training;
+  Batch chains;
+};
 
-  const std::size_t count = training.draws.size();
-  Batch all = training.draws;
+std::optional<RecentredDraws> recentre_draws(const RunPlan& plan, const Batch& draws,
+                                             Lesson& lesson) {
+  if (lesson.target->centring().empty()) return {};
+  const Batch sample = latest_draws(draws, kDrawsForCentring);
+  Batch all = draws;
   all.append(lesson.points);
-  Recentred recentred = lesson.target->recentre(centring, all);
-  Batch points = latest_draws(recentred.points, lesson.points.size());
-  TrainingSet moved{.draws = std::move(recentred.points), .log_densities = std::vector(count, 0.0)};
-  moved.draws.resize(count);
-  if (plan.uses_gradients) moved.gradients = Batch(count, all.dimension());
-  recentred.target->evaluator()->log_density(moved.draws, moved.log_densities,
-                                             plan.uses_gradients ? &moved.gradients : nullptr);
-  lesson.evaluations += all.size() + count;
-  if (!all_finite(points) || !all_finite(moved.draws) || !all_finite(moved.gradients)) return;
-  training = std::move(moved);
-  lesson.target = std::move(recentred.target);
-  lesson.points = std::move(points);
-  lesson.recentred = true;
+  Recentred recentred = lesson.target->recentre(lesson.target->fit_centring(sample), all);
+  lesson.evaluations += sample.size() + all.size() + draws.size();
+
+  RecentredDraws moved{.target = std::move(recentred.target),
+                       .chains = latest_draws(recentred.points, lesson.points.size())};
+  TrainingSet& training = moved.training;
+  training.draws = std::move(recentred.points);
+  training.draws.resize(draws.size());
+  training.log_densities.resize(draws.size());
+  if (plan.uses_gradients) training.gradients = Batch(draws.size(), draws.dimension());
+  moved.target->evaluator()->log_density(training.draws, training.log_densities,
+                                         plan.uses_gradients ? &training.gradients : nullptr);
+  if (!all_finite(moved.chains) || !all_finite(training.draws) || !all_finite(training.gradients))
+    return {};
+  return moved;
 }
+
+// The best of some maps for one training set.
+class MapContest {
+ public:
+  MapContest(const RunPlan& plan, const TrainingSet& training, const LessonOptions& options)
+      : plan_(plan), training_(training), options_(options) {}
+
+  MapPointer map;
+  MapQuality quality;
+
+  // The entrant wins if it divides the loss by `least_gain`.
+  void enter(const MapPointer& entrant, double least_gain = 1) {
+    const MapQuality assessed = assess_map(plan_, *entrant, training_);
+    if (map && quality.loss < least_gain * assessed.loss) return;
+    map = entrant;
+    quality = assessed;
+  }
+
+  void enter_new_fits() {
+    if (!plan_.uses_gradients)
+      return enter(options_.nonlinear ? nonlinear_fit() : affine_fit(training_));
+    enter(affine_fit(training_));
+    // One fit undoes only so much: rounding bounds its condition number, and the budget its rank.
+    if (quality.most_width > kFarFromNormalWidth) {
+      TrainingSet pushed{.draws = training_.draws, .gradients = training_.gradients};
+      map_forward(*map, pushed.draws, pushed.gradients);
+      if (all_finite(pushed.draws) && all_finite(pushed.gradients))
+        enter(compose({map, affine_fit(pushed)}), kLeastGainOfALayer);
+    }
+    if (options_.nonlinear && options_.work > kLeastNonlinearWork &&
+        quality.most_width > kNearlyNormalWidth) {
+      enter(nonlinear_fit(), kLeastGainOfALayer);
+    }
+  }
+
+ private:
+  MapPointer affine_fit(const TrainingSet& training) const {
+    return fit_affine_map(training,
+                          {.work = options_.work, .separate = plan_.structure().discrete});
+  }
+
+  MapPointer nonlinear_fit() const {
+    return fit_map(training_, {.parents = plan_.structure().hyperparameters,
+                               .work = options_.work,
+                               .independence = 1 / options_.autocorrelation_time,
+                               .separate = plan_.structure().discrete});
+  }
+
+  const RunPlan& plan_;
+  const TrainingSet& training_;
+  const LessonOptions& options_;
+};
 
 }  // namespace
 
@@ -159,35 +220,33 @@ Lesson learn_map(const RunPlan& plan, const Chains& chains, const Trace& window,
                  const LessonOptions& options) {
   TrainingSet training = training_set_of(window);
   Lesson lesson{.target = chains.target(), .map = chains.map(), .points = std::move(points)};
-  lesson.before = lesson.after = assess_map(plan, *lesson.map, training);
-  if (!plan.learns_map) return lesson;
   if (options.walk_scale > 0) {
     blur_draws(*lesson.map, options.walk_scale, Random{window.points.size()}, training.draws);
+    training.log_densities.clear();
   }
-  if (options.recentre) recentre_lesson(plan, lesson, training);
+  MapContest contest(plan, training, options);
+  contest.enter(lesson.map);
+  lesson.before = lesson.after = contest.quality;
+  if (!plan.learns_map) return lesson;
 
-  const Structure& structure = plan.structure();
-  const auto consider = [&](const MapPointer& map, double least_gain) {
-    const MapQuality quality = assess_map(plan, *map, training);
-    if (lesson.map && lesson.after.loss < least_gain * quality.loss) return;
-    lesson.map = map;
-    lesson.after = quality;
-  };
-  if (lesson.recentred) lesson.map = nullptr;
-  const auto fit_nonlinear = [&] {
-    return fit_map(training, {.parents = structure.hyperparameters,
-                              .work = options.work,
-                              .independence = 1 / options.autocorrelation_time,
-                              .separate = structure.discrete});
-  };
-  if (options.nonlinear && !plan.uses_gradients) {
-    consider(fit_nonlinear(), 1);
-    return lesson;
+  // Only the Fisher divergence can be compared between centrings.
+  std::optional<RecentredDraws> moved;
+  if (options.recentre) moved = recentre_draws(plan, training.draws, lesson);
+  if (moved) {
+    MapContest rival(plan, moved->training, options);
+    rival.enter_new_fits();
+    if (!plan.uses_gradients || rival.quality.loss < lesson.before.loss) {
+      return {std::move(moved->target),
+              rival.map,
+              std::move(moved->chains),
+              lesson.before,
+              rival.quality,
+              lesson.evaluations};
+    }
   }
-  consider(fit_affine_map(training, {.work = options.work, .separate = structure.discrete}), 1);
-  if (options.nonlinear && options.work > kLeastNonlinearWork &&
-      lesson.after.most_width > kNearlyNormalWidth)
-    consider(fit_nonlinear(), kLeastNonlinearGain);
+  contest.enter_new_fits();
+  lesson.map = contest.map;
+  lesson.after = contest.quality;
   return lesson;
 }
 

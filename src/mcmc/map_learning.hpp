@@ -28,7 +28,7 @@ struct Lesson {
   Batch points;
   MapQuality before;
   MapQuality after;
-  bool recentred = false;
+
   std::size_t evaluations = 0;
 
   double gain() const { return before.loss / after.loss; }

@@ -16,6 +16,7 @@ constexpr double kLogMassNoise = 3;
 // Without gradients the volume of a mode is unknown, so allow this many nats per dimension.
 constexpr double kUnknownLogVolume = 3;
 
+constexpr double kWindowsToCatchUp = 2;
 constexpr double kHighestAutocorrelation = 0.999;
 
 double lane_total(const Lanes& lanes) {
@@ -114,7 +115,7 @@ WindowMixing measure_mixing(const Trace& window) {
   return mixing;
 }
 
-Standings rank_chains(const Trace& window, double grace) {
+Standings rank_chains(const Trace& window, double slack) {
   const std::size_t chains = window.width;
   const std::size_t half = window.rows() / 2;
   std::vector<double> heights(chains);
@@ -123,11 +124,11 @@ Standings rank_chains(const Trace& window, double grace) {
     for (std::size_t row = 0; row < half; ++row) {
       const double late = window.statistics((half + row) * chains + chain, kLogDensity);
       heights[chain] += late / half;
-      rises[chain] += (late - window.statistics(row * chains + chain, kLogDensity)) / half;
+      rises[chain] += 2 * (late - window.statistics(row * chains + chain, kLogDensity)) / half;
     }
   }
   const auto dimension = static_cast<double>(window.points.dimension());
-  double margin = kNegligibleLogMass + kLogMassNoise * std::sqrt(dimension);
+  double margin = slack + kNegligibleLogMass + kLogMassNoise * std::sqrt(dimension);
   std::vector<double> masses = heights;
   const auto [lowest, highest] = std::minmax_element(heights.begin(), heights.end());
   if (window.gradients.size() == 0) {
@@ -138,21 +139,30 @@ Standings rank_chains(const Trace& window, double grace) {
   }
   const std::size_t best = std::max_element(masses.begin(), masses.end()) - masses.begin();
   const auto deficit = [&](std::size_t chain) {
-    return std::min(heights[best] - heights[chain], masses[best] - masses[chain]) - margin;
+    return std::min(heights[best] - heights[chain], masses[best] - masses[chain]);
   };
 
   std::vector<std::size_t> front{best};
   for (std::size_t chain = 0; chain < chains; ++chain) {
-    if (chain != best && deficit(chain) <= 0) front.push_back(chain);
+    if (chain != best && deficit(chain) <= margin) front.push_back(chain);
   }
-  Standings standings{.any_lag = front.size() < chains};
+  Standings standings{
+      .any_lag = front.size() < chains, .leader_count = front.size(), .rises = std::move(rises)};
   for (std::size_t chain = 0, copies = 0; chain < chains; ++chain) {
-    const bool lags = chain != best && !(deficit(chain) <= 0);
-    const bool catching_up = 2 * rises[chain] * grace > deficit(chain);
+    const bool lags = chain != best && !(deficit(chain) <= margin);
     standings.leaders.push_back(lags ? front[copies++ % front.size()] : chain);
-    standings.successors.push_back(catching_up ? chain : standings.leaders.back());
+    standings.deficits.push_back(deficit(chain));
   }
   return standings;
+}
+
+std::vector<std::size_t> choose_survivors(const Standings& standings, double tolerance) {
+  std::vector<std::size_t> survivors = standings.leaders;
+  for (std::size_t chain = 0; chain < survivors.size(); ++chain) {
+    const double hope = std::max(tolerance, kWindowsToCatchUp * standings.rises[chain]);
+    if (standings.deficits[chain] < hope) survivors[chain] = chain;
+  }
+  return survivors;
 }
 
 }  // namespace pushforward

@@ -29,12 +29,18 @@ WindowMixing measure_mixing(const Trace& window);
 struct Standings {
   /// For each chain: itself, or if it lags, a chain that does not.
   std::vector<std::size_t> leaders;
-  /// For each chain: itself, or if it lags and is not catching up, that same leader.
-  std::vector<std::size_t> successors;
   bool any_lag = false;
+  std::size_t leader_count = 0;
+  /// For each chain, by how many nats it lags, and how many it gained across the window.
+  std::vector<double> deficits;
+  std::vector<double> rises;
 };
 
-/// A chain is catching up if it would within `grace` more windows like this one.
-Standings rank_chains(const Trace& window, double grace);
+/// A chain may lie `slack` nats lower than usual before it lags.
+Standings rank_chains(const Trace& window, double slack);
+
+/// For each chain: itself, or its leader if it lags by more than `tolerance`, and would not catch
+/// up in a few more windows.
+std::vector<std::size_t> choose_survivors(const Standings& standings, double tolerance);
 
 }  // namespace pushforward

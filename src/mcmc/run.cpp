@@ -13,8 +13,9 @@ namespace {
 
 const char* reason_for_method(const RunPlan& plan, Method chosen) {
   if (plan.options.method != Method::kAuto || plan.options.proposal) return "";
-  if (chosen == Method::kHamiltonian) return ", since short trajectories cross the posterior";
-  if (chosen == Method::kNuts) return ", since the posterior needs long trajectories";
+  if (chosen == Method::kHamiltonian)
+    return ", since under the map one length suits every trajectory";
+  if (chosen == Method::kNuts) return ", since trajectories must be long, or meet walls";
   return ", since there is no gradient to follow";
 }
 

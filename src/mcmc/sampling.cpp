@@ -6,12 +6,10 @@
 #include <bit>
 #include <chrono>
 #include <cmath>
-#include <numeric>
 
 #include "mcmc/kernel_traits.hpp"
-#include "pushforward/diagnostics/ess.hpp"
+#include "mcmc/stopping_rule.hpp"
 #include "pushforward/numerics/error.hpp"
-#include "pushforward/numerics/threads.hpp"
 
 namespace pushforward {
 namespace {
@@ -22,15 +20,13 @@ constexpr std::size_t kLeastRows = 32;
 constexpr double kThinnedTime = 4;
 // Each goal overshoots the estimate a little, since a review costs more than a few draws.
 constexpr double kOvershoot = 1.08;
-constexpr double kScreenMargin = 1.03;
+
 constexpr double kMostGrowth = 4;
 // The run gives up at this many draws for each effective one that is wanted, or this many numbers.
 constexpr double kMostDrawsPerEffective = 100;
+constexpr double kUsualEss = 2000;
 constexpr double kMostStoredValues = 1 << 28;
-constexpr double kTailShare = 0.5;
-// Runs that ask for this ESS or more also meet the usual R-hat limit, whatever their chains.
-constexpr double kEssForStrictRHat = 2000;
-constexpr double kStrictRHat = 1.01;
+
 // Sampling that needs this many times the draws that warm-up foresaw goes back to warm-up.
 constexpr double kDisappointment = 8;
 constexpr double kToleratedDivergences = 0.001;
@@ -69,53 +65,11 @@ Leg sampling_leg(const RunPlan& plan, const Warmup& warmup) {
   return leg;
 }
 
-double r_hat_shortfall(double r_hat, double ess, std::size_t columns, const RunPlan& plan) {
-  const double limit =
-      plan.ess >= kEssForStrictRHat ? kStrictRHat : r_hat_limit(ess, plan.options.chains, columns);
-  return (r_hat - 1) / (limit - 1);
-}
-
-// A forecast of shortfall() without ranks, which cost ten times the rest. R-hat is judged on the
-// continuous parameters alone, which the other variables follow.
-double plain_shortfall(const Draws& draws, const RunPlan& plan) {
-  std::vector<bool> primary;
-  for (const Variable& variable : draws.variables()) {
-    primary.insert(primary.end(), element_count(variable.shape),
-                   !variable.derived && !variable.integer);
-  }
-  std::vector<double> factors(draws.columns());
-  parallel_for(factors.size(), [&](std::size_t c) {
-    const std::span<const double> column = draws.column(c);
-    const double ess = ess_of_mean(column, draws.chains());
-    factors[c] = kScreenMargin * plan.ess / ess;
-    if (!primary[c]) return;
-    const double mean = std::reduce(column.begin(), column.end()) / column.size();
-    std::vector<double> folded(column.begin(), column.end());
-    for (double& value : folded) value = std::abs(value - mean);
-    const double r_hat =
-        std::fmax(split_r_hat(column, draws.chains()), split_r_hat(folded, draws.chains()));
-    factors[c] = std::fmax(factors[c], kScreenMargin * r_hat_shortfall(r_hat, kTailShare * ess,
-                                                                       draws.columns(), plan));
-  });
-  const auto most = [](double a, double b) { return std::fmax(a, b); };
-  return std::accumulate(factors.begin(), factors.end(), 0.0, most);
-}
-
-// How many times as long the chains must be, as far as the summary can tell.
-double shortfall(std::span<const SummaryRow> summary, const RunPlan& plan) {
-  const WorstRows worst = worst_rows(summary);
-  double factor = 0;
-  if (worst.ess_bulk) factor = plan.ess / worst.ess_bulk->ess_bulk;
-  if (worst.ess_tail) factor = std::max(factor, kTailShare * plan.ess / worst.ess_tail->ess_tail);
-  if (!worst.r_hat) return factor;
-  const SummaryRow& row = *worst.r_hat;
-  return std::max(factor, r_hat_shortfall(row.r_hat, std::min(row.ess_bulk, row.ess_tail),
-                                          summary.size(), plan));
-}
-
 }  // namespace
 
-Sampling::Sampling(const RunPlan& plan, const Warmup& warmup)
+Sampling::Sampling
+
+    (const RunPlan& plan, const Warmup& warmup)
     : plan_(&plan),
       warmup_(&warmup),
       chains_(warmup.chains().target(), warmup.chains().map(),
@@ -194,38 +148,31 @@ bool Sampling::diverges_too_often() const {
 void Sampling::review() {
   done_ = plan_->options.draws || warmup_->found_separate_modes();
   if (done_) return;
-
-  constexpr std::size_t kScreenedReviews = 5;
-  double factor = 0;
-  if (reviews_ < kScreenedReviews) {
-    factor = plain_shortfall(recorder_.draws(), *plan_);
-  }
-  if (factor <= 1) {
+  Shortfall shortfall = forecast_shortfall(recorder_.draws(), plan_->ess);
+  if (shortfall.factor <= 1) {
     summary_ = summarize(recorder_.draws());
-    factor = shortfall(summary_, *plan_);
+    shortfall = shortfall_of(summary_, summary_.size(), chains_.size(), plan_->ess);
   }
-  last_ess_ = plan_->ess / factor;
-  done_ = factor <= 1;
+  last_ess_ = shortfall.ess;
+  done_ = shortfall.factor <= 1;
   if (done_) return;
-  const double foreseen = plan_->ess * warmup_->autocorrelation_time() / chains_.size();
-  if (factor * transitions() > kDisappointment * foreseen && warmup_->can_reopen()) {
+  const double time = static_cast<double>(transitions() * chains_.size()) / shortfall.ess;
+  if (time > kDisappointment * warmup_->autocorrelation_time() && warmup_->can_reopen()) {
     trouble_ = Warmup::Trouble::kSlowMixing;
     return;
   }
-  extend(factor);
+  extend(shortfall.factor);
 }
 
 void Sampling::extend(double factor) {
   const auto columns = static_cast<double>(recorder_.draws().columns() + kStatisticCount);
-  const double most_draws =
-      std::min(kMostDrawsPerEffective * std::max(plan_->ess, kEssForStrictRHat),
-               kMostStoredValues / columns);
+  const double most_draws = std::min(kMostDrawsPerEffective * std::max(plan_->ess, kUsualEss),
+                                     kMostStoredValues / columns);
   const double wanted = std::ceil(goal_ * std::min(factor * kOvershoot, kMostGrowth));
   const auto goal = static_cast<std::size_t>(std::min(wanted, most_draws / chains_.size()));
   done_ = goal <= goal_;
   if (done_) return;
   goal_ = goal;
-  ++reviews_;
 }
 
 // Row n enters the reservoir with probability kReservoirRows / n, and the map depends on the
@@ -305,7 +252,7 @@ Archive Sampling::save() const {
   archive.put_child("unrecorded", unrecorded_.save());
   archive.put_integer("adapted_at", adapted_at_);
   archive.put_integer("goal", goal_);
-  archive.put_integer("reviews", reviews_);
+
   return archive;
 }
 
@@ -317,7 +264,7 @@ Sampling::Sampling(const RunPlan& plan, const Warmup& warmup, const Archive& arc
       recorder_(plan, chains_.target(), leg_.kernels),
       tally_(Tally::load(archive.child("tally"), plan.structure().dimension)),
       goal_(archive.integer("goal")),
-      reviews_(archive.integer("reviews")),
+
       adapted_at_(archive.integer("adapted_at")),
       unrecorded_(
           Trace::load(archive.child("unrecorded"), plan.warmup_chains, plan.structure().dimension)),

@@ -52,7 +52,7 @@ class Sampling {
   Recorder recorder_;
   Tally tally_;
   std::size_t goal_ = 0;
-  std::size_t reviews_ = 0;
+
   std::size_t adapted_at_ = 0;
   Trace unrecorded_;
   /// With adapt_every: an even sample of the rows so far.

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "mcmc/climb.hpp"
+
 #include "pushforward/numerics/error.hpp"
 #include "pushforward/transport/affine.hpp"
 
@@ -88,8 +89,8 @@ std::optional<Start> find_start(const RunPlan& plan, const Proceed& proceed) {
   Start start{.target = plan.centred(plan.options.centring), .map = plan.options.map};
   if (!find_finite_points(plan, proceed, start)) return {};
   if (start.map) return start;
-  start.map = identity_map(plan.structure().dimension);
   if (plan.uses_gradients && !climb(plan, proceed, start)) return {};
+  if (!start.map) start.map = identity_map(plan.structure().dimension);
   return start;
 }
 

@@ -21,6 +21,8 @@ constexpr double kFirstStep = 0.6;
 constexpr double kShortestStep = 1e-300;
 // The share of a Newton step by which the first leg under a map moves the step.
 constexpr double kFirstGain = 0.7;
+// Chains further below the highest than this, plus a nat per dimension, do not move the step.
+constexpr double kDeficitWithASay = 30;
 // A chain that accepts less than this is stuck, and its own step shrinks by this factor.
 constexpr double kStuckAcceptance = 0.01;
 constexpr double kStuckShrinkage = 0.4;
@@ -119,21 +121,27 @@ std::vector<Kernel> Tuning::sampling_kernels() const {
 }
 
 void Tuning::adapt_step(const Trace& leg) {
+  const auto height = [&](std::size_t chain) { return leg.statistics(chain, kLogDensity); };
+  double top = height(0);
+  for (std::size_t chain = 1; chain < leg.width; ++chain) top = std::max(top, height(chain));
+  const double lowest_with_a_say = top - kDeficitWithASay - plan_->structure().dimension;
   double sum = 0;
   double count = 0;
   for (std::size_t chain = 0; chain < leg.width; ++chain) {
-    const double before = sum;
+    double own = 0;
     for (std::size_t i = chain; i < leg.statistics.size(); i += leg.width) {
+      own += leg.statistics(i, kAcceptance) / leg.rows();
+      if (plan_->uses_gradients && height(chain) < lowest_with_a_say) continue;
       // Delayed rejection says nothing about its random walk when its first try succeeds.
       if (plan_->method == Method::kTransport && leg.statistics(i, kStepCount) < 2) continue;
       sum += leg.statistics(i, kAcceptance);
       ++count;
     }
     if (!plan_->uses_gradients) continue;
-    const bool stuck = sum - before < kStuckAcceptance * leg.rows();
     double& factor = step_factors_[chain];
     factor =
-        std::clamp(stuck ? factor * kStuckShrinkage : factor / kStuckShrinkage, kShortestStep, 1.0);
+        std::clamp(own < kStuckAcceptance ? factor * kStuckShrinkage : factor / kStuckShrinkage,
+                   kShortestStep, 1.0);
   }
   if (count == 0) return;
   const double rate = sum / count;

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "mcmc/climb.hpp"
 #include "mcmc/kernel_traits.hpp"
 #include "numerics/stored.hpp"
 #include "pushforward/numerics/error.hpp"
@@ -44,15 +45,27 @@ constexpr double kApartDisagreement = 0.6;
 constexpr std::size_t kRowsToShowModes = 16;
 constexpr std::size_t kWindowsApart = 2;
 
-// An improper posterior: a coordinate's spread grows by this factor, in so many windows in a row.
+// An improper posterior: a coordinate's spread grows by this factor, in so many windows, or to
+// this.
 constexpr double kRunawayGrowth = 2;
-constexpr std::size_t kRunawayWindows = 10;
+constexpr std::size_t kRunawayWindows = 8;
 constexpr double kRunawaySpread = 1e100;
 
-// A chain that lags in the first window may take this many more to catch up; later, far fewer.
-constexpr double kFirstGrace = 10;
-// Beyond these, divergences among settled chains are not just the step's own fluctuations.
-constexpr double kWorryingDivergences = 1;
+// In the first windows a chain may be on its way to a better place, so it is dropped only if it
+// lags by this many nats, and this many more per dimension.
+constexpr std::size_t kWindowsOfGrace = 6;
+constexpr std::size_t kWindowsToSpread = 3;
+constexpr double kHopelessDeficit = 100;
+constexpr double kHopelessDeficitPerDimension = 3;
+
+// A chain that gains this many nats in a window, plus one per dimension, is far below the mass.
+constexpr double kFastRise = 50;
+constexpr std::size_t kMostWindowsToClimb = 20;
+// Chains that have not settled after so many windows may need a nonlinear map to do so.
+constexpr std::size_t kWindowsBeforeNonlinear = 12;
+// The share of the sampling to come that fitting a map may cost.
+constexpr double kFittingShare = 0.1;
+// Beyond this rate, divergences among settled chains are not just the step's own fluctuations.
 constexpr double kWorryingDivergenceRate = 0.002;
 constexpr std::size_t kMostReopenings = 5;
 
@@ -70,6 +83,16 @@ std::vector<std::size_t> substituted(std::span<const std::size_t> chains, std::s
 bool mixes_in_reference_space(const TransportMap& map, Trace window) {
   map_forward(map, window.points);
   return measure_mixing(window).disagreement < kSettledDisagreement;
+}
+
+bool stay_apart(const WindowMixing& mixing, std::size_t rows) {
+  const double own_time = (1 + mixing.own_autocorrelation) / (1 - mixing.own_autocorrelation);
+  return rows >= kRowsToShowModes && mixing.disagreement > kApartDisagreement &&
+         own_time * kOwnTimesInWindow < rows;
+}
+
+std::size_t longest_window(const RunPlan& plan) {
+  return plan.uses_gradients ? kLongestWindow : kLongestWalk;
 }
 
 std::size_t shortest_window(const RunPlan& plan) {
@@ -120,6 +143,7 @@ void Warmup::open_window(Phase phase, std::size_t transitions) {
 }
 
 bool Warmup::advance(const Proceed& proceed) {
+  if (schedule_.phase == Phase::kClimbing) return climb_again(proceed);
   if (window_.rows() == schedule_.rows) {
     close_window();
     return true;
@@ -148,69 +172,112 @@ bool Warmup::advance(const Proceed& proceed) {
   return true;
 }
 
+Warmup::Review Warmup::review_window() const {
+  // A chain that is still near a mode lies d/2 nats above one that has spread out.
+  const double slack = schedule_.windows < kWindowsToSpread ? plan_->structure().dimension : 0;
+  Review review{.standings = rank_chains(window_, slack)};
+  if (review.standings.any_lag)
+    review.leaders = window_.select(substituted(review.standings.leaders, window_.rows()));
+  const Trace& draws = review.standings.any_lag ? review.leaders : window_;
+  review.mixing = measure_mixing(draws);
+  const bool leaders_settled =
+      4 * review.standings.leader_count >= window_.width &&
+      review.mixing.disagreement < kSettledDisagreement &&
+      (plan_->uses_gradients || mixes_in_reference_space(*chains_.map(), draws));
+  review.settled = leaders_settled && !review.standings.any_lag;
+  // Until the leaders have settled, their own heights mean little.
+  const bool early = !leaders_settled && schedule_.windows < kWindowsOfGrace;
+  const double hopeless =
+      kHopelessDeficit + kHopelessDeficitPerDimension * plan_->structure().dimension;
+  review.survivors = choose_survivors(review.standings, early ? hopeless : 0);
+
+  const Standings& standings = review.standings;
+  const std::size_t top = std::min_element(standings.deficits.begin(), standings.deficits.end()) -
+                          standings.deficits.begin();
+  review.rising = standings.rises[top] > kFastRise + plan_->structure().dimension;
+
+  review.cost = static_cast<double>(window_tally_.evaluations);
+  review.transition_cost =
+      review.cost / static_cast<double>(window_.points.size() * schedule_.thin);
+  review.autocorrelation_time = review.mixing.autocorrelation_time * schedule_.thin;
+  review.sampling_cost = plan_->ess * review.autocorrelation_time * review.transition_cost;
+  return review;
+}
+
+LessonOptions Warmup::lesson_options(const Review& review) const {
+  const bool plain = plan_->method == Method::kMetropolis;
+  const double evaluations =
+      std::max(review.cost, review.settled ? kFittingShare * review.sampling_cost : 0);
+  return {.work = plan_->evaluation_work * evaluations,
+          .recentre = !plain && evaluations_left() > 4 * window_.points.size(),
+          .nonlinear = !plain && (review.settled || schedule_.windows >= kWindowsBeforeNonlinear),
+          .autocorrelation_time = review.mixing.autocorrelation_time,
+          .walk_scale = review.settled || plan_->uses_gradients ? 0 : tuning_.step()};
+}
+
 // Nothing changes until the target has had its last call, so that an exception from it leaves a
 // state to resume from.
 void Warmup::close_window() {
-  if (schedule_.phase == Phase::kTuning) {
-    if (window_.rows() >= kShortestWindow) {
-      const WindowMixing mixing = measure_mixing(window_);
-      autocorrelation_time_ =
-          std::min(autocorrelation_time_, mixing.autocorrelation_time * schedule_.thin);
-    }
-    return open_window(Phase::kDone, 0);
-  }
-  const Standings standings =
-      rank_chains(window_, kFirstGrace / std::pow(schedule_.windows + 1, 2));
-  const Trace leading =
-      standings.any_lag ? window_.select(substituted(standings.leaders, window_.rows())) : Trace{};
-  const Trace& draws = standings.any_lag ? leading : window_;
-  const WindowMixing mixing = measure_mixing(draws);
-  const bool settled = !standings.any_lag && mixing.disagreement < kSettledDisagreement &&
-                       (plan_->uses_gradients || mixes_in_reference_space(*chains_.map(), draws));
-
-  const std::size_t length = schedule_.rows * schedule_.thin;
-  const auto window_cost = static_cast<double>(window_tally_.evaluations);
-  const double time = mixing.autocorrelation_time * schedule_.thin;
-  const double sampling_cost =
-      plan_->ess * time * window_cost / static_cast<double>(length * draws.width);
-  const LessonOptions options{
-      .work = 1 * plan_->evaluation_work * std::max(window_cost, settled ? sampling_cost / 10 : 0),
-      .recentre =
-          plan_->method != Method::kMetropolis && evaluations_left() > 4 * draws.points.size(),
-      .nonlinear = plan_->method != Method::kMetropolis && (settled || schedule_.windows > 6) && 1,
-      .autocorrelation_time = mixing.autocorrelation_time,
-      .walk_scale = settled || plan_->uses_gradients ? 0 : tuning_.step()};
+  if (schedule_.phase == Phase::kTuning) return close_tuning_window();
+  const Review review = review_window();
+  const WindowMixing& mixing = review.mixing;
   const Lesson lesson =
-      learn_map(*plan_, chains_, draws, chains_.points().select(standings.successors), options);
+      learn_map(*plan_, chains_, review.standings.any_lag ? review.leaders : window_,
+                chains_.points().select(review.survivors), lesson_options(review));
   restart_chains(lesson);
-  for (std::size_t chain = 0; chain < draws.width; ++chain) {
-    schedule_.dropped += standings.successors[chain] != chain;
-  }
-  watch_for_runaway(mixing);
-  const bool apart =
-      !standings.any_lag && window_.rows() >= kRowsToShowModes &&
-      mixing.disagreement > kApartDisagreement &&
-      (1 + mixing.own_autocorrelation) / (1 - mixing.own_autocorrelation) * kOwnTimesInWindow <
-          window_.rows();
+  const bool spreading = watch_for_runaway(review);
+  const bool apart = !review.standings.any_lag && stay_apart(mixing, window_.rows());
   schedule_.apart = apart ? schedule_.apart + 1 : 0;
-  autocorrelation_time_ = time;
-  transition_cost_ = window_cost / static_cast<double>(length * draws.width);
+  autocorrelation_time_ = review.autocorrelation_time;
+  transition_cost_ = review.transition_cost;
+
+  const double trajectories = std::max<double>(window_tally_.trajectories, 1);
   tuning_.adapt_length(tuning_.learning_kernels(), mixing, schedule_.thin,
-                       window_tally_.walls / std::max<double>(window_tally_.trajectories, 1));
-  if (settled && window_tally_.divergences >
-                     kWorryingDivergences + kWorryingDivergenceRate * window_tally_.trajectories)
+                       window_tally_.walls / trajectories);
+  if (review.settled && window_tally_.divergences > 1 + kWorryingDivergenceRate * trajectories)
     tuning_.take_more_care();
   tuning_.follow(lesson);
+  open_next_window(review, lesson.gain(), spreading);
+}
 
-  const bool rapid = lesson.gain() > kRapidGain && schedule_.windows < kMostRepeatedWindows;
-  const std::size_t next = rapid && !settled ? length : 2 * length;
-  const double share = std::clamp(kLeastWorthwhileShare + std::log(lesson.gain()) / 2,
-                                  kLeastWorthwhileShare, kMostWorthwhileShare);
-  const bool worthwhile = !settled || 2 * window_cost < share * sampling_cost;
-  const bool possible = next <= (plan_->uses_gradients ? kLongestWindow : kLongestWalk) &&
-                        !found_separate_modes() && 3 * window_cost < evaluations_left();
+void Warmup::close_tuning_window() {
+  if (window_.rows() >= kShortestWindow) {
+    const double time = measure_mixing(window_).autocorrelation_time * schedule_.thin;
+    autocorrelation_time_ = std::min(autocorrelation_time_, time);
+  }
+  open_window(Phase::kDone, 0);
+}
+
+void Warmup::open_next_window(const Review& review, double gain, bool spreading) {
+  if (review.rising && plan_->uses_gradients && schedule_.windows < kMostWindowsToClimb &&
+      evaluations_left() > plan_->max_evaluations / 4) {
+    schedule_.phase = Phase::kClimbing;
+    return;
+  }
+  const std::size_t length = schedule_.rows * schedule_.thin;
+  const bool unsteady = gain > kRapidGain || review.standings.any_lag;
+  const bool repeat =
+      !review.settled && (spreading || (unsteady && schedule_.windows < kMostRepeatedWindows));
+  const std::size_t next = repeat ? length : 2 * length;
+  const double share = std::clamp(kLeastWorthwhileShare + std::log(gain) / 2, kLeastWorthwhileShare,
+                                  kMostWorthwhileShare);
+  const bool worthwhile = !review.settled || 2 * review.cost < share * review.sampling_cost;
+  const bool possible = next <= longest_window(*plan_) && !found_separate_modes() &&
+                        3 * review.cost < evaluations_left();
   if ((worthwhile && possible) || plan_->options.warmup) return open_window(Phase::kLearning, next);
+  if (schedule_.spreading >= kRunawayWindows) report_runaway();
   open_window(Phase::kTuning, std::max(kTuningWindow, length / 4));
+}
+
+// Far below the mass a trajectory gains so much speed that only tiny steps conserve its energy.
+bool Warmup::climb_again(const Proceed& proceed) {
+  Start start{chains_.target(), chains_.points(), chains_.map()};
+  if (!climb(*plan_, proceed, start)) return false;
+  restart_chains({.target = start.target, .map = start.map, .points = start.points});
+  tally_.add(start.tally);
+  tuning_ = Tuning(*plan_);
+  open_window(Phase::kLearning, shortest_window(*plan_));
+  return true;
 }
 
 void Warmup::restart_chains(const Lesson& lesson) {
@@ -222,12 +289,22 @@ void Warmup::restart_chains(const Lesson& lesson) {
   tally_.evaluations += lesson.evaluations;
 }
 
-void Warmup::watch_for_runaway(const WindowMixing& mixing) {
-  const std::vector<double> before = std::exchange(spreads_, mixing.spreads);
+// Returns whether the widest coordinate has spread much further. With gradients the map finds any
+// finite scale in a few windows; a random walk may need many, and gets them.
+bool Warmup::watch_for_runaway(const Review& review) {
+  const std::vector<double> before = std::exchange(spreads_, review.mixing.spreads);
   const std::size_t widest = std::max_element(spreads_.begin(), spreads_.end()) - spreads_.begin();
-  const bool grew = !before.empty() && spreads_[widest] > kRunawayGrowth * before[widest];
-  schedule_.spreading = grew ? schedule_.spreading + 1 : 0;
-  if (schedule_.spreading < kRunawayWindows && spreads_[widest] < kRunawaySpread) return;
+  const bool grew = !before.empty() && spreads_[widest] > kRunawayGrowth * before[widest] &&
+                    !review.rising && !review.standings.any_lag;
+  schedule_.spreading = review.settled ? 0 : schedule_.spreading + grew;
+  if (spreads_[widest] > kRunawaySpread ||
+      (plan_->uses_gradients && schedule_.spreading >= 2 * kRunawayWindows))
+    report_runaway();
+  return grew;
+}
+
+void Warmup::report_runaway() const {
+  const std::size_t widest = std::max_element(spreads_.begin(), spreads_.end()) - spreads_.begin();
   throw Error(fmt::format(
       "the posterior seems improper: {} runs away, and has spread over {:.2g}. Give it a proper "
       "prior, or data that bear on it",
@@ -261,8 +338,8 @@ void Warmup::reopen(Trouble trouble, const Batch& points, std::size_t transition
     tuning_.take_more_care();
     return open_window(Phase::kTuning, 2 * kTuningWindow);
   }
-  open_window(Phase::kLearning, std::clamp(transitions, shortest_window(*plan_),
-                                           plan_->uses_gradients ? kLongestWindow : kLongestWalk));
+  open_window(Phase::kLearning,
+              std::clamp(transitions, shortest_window(*plan_), longest_window(*plan_)));
 }
 
 Archive Warmup::save() const {

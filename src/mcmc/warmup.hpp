@@ -33,7 +33,7 @@ class Warmup {
   std::size_t transitions() const { return schedule_.transitions; }
   /// Differs from one opening to the next.
   std::size_t windows() const { return schedule_.windows; }
-  std::size_t dropped_chains() const { return schedule_.dropped; }
+
   /// In transitions, as last measured.
   double autocorrelation_time() const { return autocorrelation_time_; }
   /// The evaluations that one of those took.
@@ -45,7 +45,7 @@ class Warmup {
   Archive save() const;
 
  private:
-  enum class Phase : std::uint8_t { kLearning, kTuning, kDone };
+  enum class Phase : std::uint8_t { kLearning, kClimbing, kTuning, kDone };
 
   struct Schedule {
     Phase phase = Phase::kLearning;
@@ -55,23 +55,49 @@ class Warmup {
     /// So far.
     std::size_t windows = 0;
     std::size_t transitions = 0;
-    std::size_t dropped = 0;
+
     std::size_t reopenings = 0;
-    /// Windows in a row that showed each of these.
+    /// Windows in a row that showed separate modes.
     std::size_t apart = 0;
+    /// Windows in which the chains spread much further, since they last settled.
     std::size_t spreading = 0;
 
     static constexpr std::pair<const char*, std::size_t Schedule::*> kCounts[]{
-        {"rows", &Schedule::rows},       {"thin", &Schedule::thin},
-        {"windows", &Schedule::windows}, {"transitions", &Schedule::transitions},
-        {"dropped", &Schedule::dropped}, {"reopenings", &Schedule::reopenings},
-        {"apart", &Schedule::apart},     {"spreading", &Schedule::spreading}};
+        {"rows", &Schedule::rows},
+        {"thin", &Schedule::thin},
+        {"windows", &Schedule::windows},
+        {"transitions", &Schedule::transitions},
+        {"reopenings", &Schedule::reopenings},
+        {"apart", &Schedule::apart},
+        {"spreading", &Schedule::spreading}};
+  };
+
+  /// What a window of learning showed. Costs are in evaluations.
+  struct Review {
+    Standings standings;
+    /// The window with leaders in place of the chains that lag, if any do.
+    Trace leaders;
+    WindowMixing mixing;
+    bool settled = false;
+    /// The leaders are far below the mass, and still rising fast.
+    bool rising = false;
+    std::vector<std::size_t> survivors;
+    double cost = 0;
+    double transition_cost = 0;
+    double autocorrelation_time = 0;
+    double sampling_cost = 0;
   };
 
   std::size_t evaluations_left() const;
+  Review review_window() const;
+  LessonOptions lesson_options(const Review& review) const;
   void open_window(Phase phase, std::size_t transitions);
+  void open_next_window(const Review& review, double gain, bool spreading);
+  bool climb_again(const Proceed& proceed);
   void close_window();
-  void watch_for_runaway(const WindowMixing& mixing);
+  void close_tuning_window();
+  bool watch_for_runaway(const Review& review);
+  [[noreturn]] void report_runaway() const;
   void restart_chains(const Lesson& lesson);
 
   const RunPlan* plan_;
