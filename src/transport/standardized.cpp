@@ -9,7 +9,7 @@
 namespace pushforward {
 namespace {
 
-constexpr std::size_t kHoldOutEvery = 4;
+constexpr std::size_t kTestEvery = 4;
 // A gradient that varies less than this, against its size, says nothing about the curvature.
 constexpr double kLeastRelativeVariance = 1e-24;
 
@@ -117,7 +117,7 @@ Standardized standardize(const TrainingSet& training, std::span<const std::size_
     std::vector<double> roots;
     for (std::size_t i = 0; i < training.draws.size(); ++i) {
       const double share = shares[i / kLanes][i % kLanes];
-      if (share == 0 || ((i + 1) % kHoldOutEvery == 0) != held_out) continue;
+      if (share == 0 || ((i + 1) % kTestEvery == 0) != held_out) continue;
       indices.push_back(i);
       roots.push_back(share);
       part.share += share;
