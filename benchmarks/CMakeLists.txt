@@ -5,3 +5,6 @@ target_link_libraries(gradient_benchmark PRIVATE pushforward_api benchmark::benc
 
 add_executable(plumbing_benchmark plumbing.cpp)
 target_link_libraries(plumbing_benchmark PRIVATE pushforward_diagnostics benchmark::benchmark)
+
+add_executable(same_run python/same_run.cpp)
+target_link_libraries(same_run PRIVATE pushforward_api)

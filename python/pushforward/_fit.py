@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import dataclasses
+import os
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
 
 from . import _core
-from ._arguments import Floats, Seed, choose_seed, names_of, thread_limit
+from ._arguments import Floats, Path, Seed, choose_seed, existing_path, names_of, thread_limit
 from ._data import DataLike, Dataset
 from ._draws import Draws
 from ._model import Model
@@ -86,6 +87,8 @@ class Fit:
         import pandas as pd
 
         names = self.draws._core.column_names()
+        if self.model is not None and self.data is not None:
+            names = _core.labelled_names(self.draws._core, self.model._core, self.data.labels)
         return pd.DataFrame(self._summary, names, _SUMMARY_COLUMNS.split(), copy=True)
 
     def log_likelihood(self) -> Draws:
@@ -104,9 +107,21 @@ class Fit:
 
         return to_datatree(self, log_likelihood)
 
+    def save(self, folder: Path, *, overwrite: bool = False) -> None:
+        """Writes the folder that `pushforward sample --output` writes, with Stan's CSV files."""
+        file, text = (self.model._core.file, self.model.text) if self.model else ("", "")
+        values, labels = (self.data.values, self.data.labels) if self.data else ({}, {})
+        _core.save_run(self, file, text, values, labels, os.fspath(folder), overwrite)
+
+    @classmethod
+    def load(cls, folder: Path) -> Fit:
+        """Reads such a folder, or one of Stan's. It holds no map, and no model built in code."""
+        fields, text, file, values, labels = _core.load_run(existing_path(folder))
+        return cls._of(fields, Model(text, file) if text else None, Dataset(values, labels, []))
+
     def _model_and_data(self) -> tuple[Model, Dataset]:
         if self.model is None or self.data is None:
-            raise _core.InputError("this needs the fit of a model, and a Target has none")
+            raise _core.InputError("this needs the fit's model, and it has none")
         return self.model, self.data
 
     def _headline(self) -> str:

@@ -25,7 +25,9 @@ def sample(
     model: Model | Measure | Target,
     data: DataLike = None,
     *,
-    method: Literal["auto", "hmc", "nuts", "transport", "metropolis", "importance"] = "auto",
+    method: Literal[
+        "auto", "hamiltonian", "nuts", "transport", "metropolis", "importance"
+    ] = "auto",
     seed: Seed = None,
     ess: float | None = None,
     threads: int | None = None,

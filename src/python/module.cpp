@@ -18,6 +18,7 @@ void bind_draws(nb::module_& module);
 void bind_targets(nb::module_& module);
 void bind_sampling(nb::module_& module);
 void bind_models(nb::module_& module);
+void bind_runs(nb::module_& module);
 
 namespace {
 
@@ -46,4 +47,5 @@ NB_MODULE(_core, module) {
   bind_targets(module);
   bind_sampling(module);
   bind_models(module);
+  bind_runs(module);
 }

@@ -4,8 +4,7 @@
 #include <nanobind/stl/pair.h>
 
 #include "algebra/unweighted.hpp"
-#include "pushforward/mcmc/sample.hpp"
-#include "python/binding.hpp"
+#include "python/fit_fields.hpp"
 #include "python/handles.hpp"
 
 namespace pushforward {
@@ -22,10 +21,26 @@ nb::object summary_table(const std::vector<SummaryRow>& rows) {
   return to_numpy(std::move(values), {rows.size(), kColumns});
 }
 
-using Fields = nb::typed<nb::dict, nb::str, nb::any>;
+/// `propose` takes a point and a seed, and returns the new point and the log ratio of densities.
+void set_proposal(SampleOptions& options,
+                  const std::function<std::pair<Array, double>(Array, std::uint64_t)>& propose) {
+  options.proposal = [propose](std::span<double> point, Random& random) {
+    const auto [moved, log_ratio] =
+        propose(std::vector<double>(point.begin(), point.end()), random.bits());
+    copy_result(moved, point);
+    return log_ratio;
+  };
+}
 
-/// The fields of pushforward.Fit.
-Fields fit_fields(Fit fit) {
+FitFields sample_target(const TargetHandle& handle, SampleOptions options,
+                        const std::optional<nb::callable>& report) {
+  options.monitor = python_monitor(report ? nb::handle(*report) : nb::none(), OnInterrupt::kStop);
+  return fit_fields(without_gil([&] { return sample(handle.target, options); }));
+}
+
+}  // namespace
+
+FitFields fit_fields(Fit fit) {
   nb::dict fields;
   const Shape per_draw{fit.draws.chains(), fit.draws.length()};
   fields["weights"] = fit.weights.empty() ? nb::none() : to_numpy(std::move(fit.weights), per_draw);
@@ -48,25 +63,6 @@ Fields fit_fields(Fit fit) {
   fields["seconds"] = fit.seconds;
   return fields;
 }
-
-/// `propose` takes a point and a seed, and returns the new point and the log ratio of densities.
-void set_proposal(SampleOptions& options,
-                  const std::function<std::pair<Array, double>(Array, std::uint64_t)>& propose) {
-  options.proposal = [propose](std::span<double> point, Random& random) {
-    const auto [moved, log_ratio] =
-        propose(std::vector<double>(point.begin(), point.end()), random.bits());
-    copy_result(moved, point);
-    return log_ratio;
-  };
-}
-
-Fields sample_target(const TargetHandle& handle, SampleOptions options,
-                     const std::optional<nb::callable>& report) {
-  options.monitor = python_monitor(report ? nb::handle(*report) : nb::none(), OnInterrupt::kStop);
-  return fit_fields(without_gil([&] { return sample(handle.target, options); }));
-}
-
-}  // namespace
 
 void bind_sampling(nb::module_& module) {
   nb::enum_<Method> methods(module, "Method");

@@ -60,7 +60,7 @@ def test_monad_laws(mu, point, f, k, h):
 @laws
 @given(sources, bijections, bijections)
 def test_a_pushforward_integrates_to_one(mu, f, g):
-    pushed = mu.map(f).map(lambda x: g(np.tanh(x)))
+    pushed = mu.map(f).map(lambda x: g(x / 10))
     # The mass between the extreme draws is within a few parts in 20,000 of 1.
     knots = np.sort(pushed.sample(20_000, seed=1))
     middles = (knots[1:] + knots[:-1]) / 2

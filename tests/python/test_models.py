@@ -6,7 +6,6 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 
 import numpy as np
 import pandas as pd
@@ -76,6 +75,7 @@ def test_data_comes_as_a_dict_a_frame_or_a_path(tmp_path):
 def test_labels_keep_their_codes_in_new_data():
     fit = pf.sample(GROUPS, pd.DataFrame({"group": ["b", "a"], "y": [5.0, -5.0]}), seed=1)
     np.testing.assert_allclose(fit["a"].mean((0, 1)), [-5, 5], atol=0.05)
+    assert list(fit.summary().index) == ["a[a]", "a[b]"]
     predicted = pf.predict(fit, pd.DataFrame({"group": ["b"] * 3}), seed=1)["y"]
     np.testing.assert_allclose(predicted.mean((0, 1)), [5] * 3, atol=0.05)
 
@@ -100,6 +100,47 @@ def test_pickling(schools_fit):
     assert_same_draws(pf.predict(copy, seed=1), pf.predict(schools_fit, seed=1))
     pd.testing.assert_frame_equal(copy.summary(), schools_fit.summary())
     assert pickle.loads(pickle.dumps(schools_in_python)) is schools_in_python
+
+
+def test_a_run_folder_gives_the_fit_back(schools_fit, tmp_path):
+    schools_fit.save(tmp_path)
+    loaded = pf.Fit.load(tmp_path)
+    assert_same_draws(loaded, schools_fit)
+    assert_same_draws(pf.predict(loaded, seed=1), pf.predict(schools_fit, seed=1))
+    assert repr(loaded) == repr(schools_fit)
+    with pytest.raises(pf.InputError):
+        schools_fit.save(tmp_path)
+
+
+def test_weighted_draws_reach_arviz_resampled():
+    fit = pf.sample(REGRESSION, {"x": [1], "y": [3]}, method="importance", seed=1)
+    assert fit.weights.shape == fit["b"].shape
+    b = fit.to_datatree()["posterior"]["b"].values
+    assert b.mean() == pytest.approx(np.sum(fit.weights * fit["b"]), abs=0.02)
+    assert b.std() == pytest.approx(np.sqrt(100 / 101), abs=0.05)
+
+
+def drifting(x, rng):
+    step = rng.normal(0.5, 1.5, x.shape)
+    return x + step, np.sum((step - 0.5) ** 2 - (step + 0.5) ** 2) / (2 * 1.5**2)
+
+
+@pytest.mark.parametrize(
+    ("proposal", "method"),
+    [
+        (drifting, "metropolis"),
+        (drifting, "auto"),
+        (pf.Kernel(lambda x: pf.normal(x / 2 + 1, 1.5)), "metropolis"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::pushforward.ConvergenceWarning")
+def test_a_proposal_that_is_not_symmetric(proposal, method):
+    lengths = {"chains": 4, "warmup": 50, "draws": 400}
+    fit = pf.sample(
+        REGRESSION, {"x": [1], "y": [0]}, method=method, proposal=proposal, seed=1, **lengths
+    )
+    row = fit.summary().loc["b"]
+    assert abs(row["mean"]) < 4.5 * row["mcse_mean"] < 0.5
 
 
 def test_arviz_plots_a_trace_and_computes_loo(schools_fit, schools_data):
@@ -155,16 +196,15 @@ def test_ctrl_c_from_another_thread_stops_a_run_and_keeps_its_draws(schools, sch
 
     def interrupt():
         sampling.wait()
-        time.sleep(0.05)
         os.kill(os.getpid(), signal.SIGINT)
 
     def watch(stage, fraction, detail):
-        if stage != "warm-up":
+        if stage == "sampling" and fraction > 0.01:
             sampling.set()
 
     threading.Thread(target=interrupt, daemon=True).start()
     with pytest.warns(pf.ConvergenceWarning):
-        fit = pf.sample(schools, schools_data, seed=1, ess=1e7, progress=watch)
+        fit = pf.sample(schools, schools_data, seed=1, ess=1e6, progress=watch)
     assert fit.interrupted
     assert fit["mu"].size > 0
 
