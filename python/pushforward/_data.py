@@ -23,6 +23,8 @@ class Dataset:
     values: dict[str, Floats]
     labels: dict[str, list[str]]
     notes: list[str]
+    #: Why each name that could not be read as numbers was left out.
+    unusable: dict[str, str] = dataclasses.field(default_factory=dict)
 
 
 def read(
@@ -32,19 +34,16 @@ def read(
     labels = dict(labels or {})
     if isinstance(data, str | os.PathLike):
         return Dataset(*_core.read_data(existing_path(data), names or [], labels))
-    values = {}
+    values, unusable = {}, {}
     for name, column in _columns(data, names).items():
         try:
             values[name], found = _numbers(name, column, labels.get(name, []))
         except (TypeError, ValueError) as error:
-            if names is None:
-                continue  # A model in code cannot say beforehand which names it will read.
-            raise _core.InputError(
-                f"the data's {name} is not an array of numbers: {error}"
-            ) from None
+            unusable[name] = f"the data's {name} is not an array of numbers: {error}"
+            continue
         if found:
             labels[name] = found
-    return Dataset(values, labels, [])
+    return Dataset(values, labels, [], unusable)
 
 
 def _columns(data: Any, names: Sequence[str] | None) -> dict[str, Any]:

@@ -56,7 +56,7 @@ class external:
             return self._function(*arguments)
         if self._elementwise:
             shape = np.broadcast_shapes(*(tensor.shape for tensor in tensors))
-            rows = array([np.broadcast_to(x, shape).ravel() for x in tensors]).T  # type: ignore
+            rows = array([np.broadcast_to(x, shape).ravel() for x in tensors]).T
             each = rows._core.on_rows(lambda row: self._apply(row, [()] * len(tensors)))
             return Tensor(each).reshape(shape)
         point = builtin("concatenate", *(tensor.ravel() for tensor in tensors))

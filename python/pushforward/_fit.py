@@ -157,7 +157,7 @@ def predict(
     if not isinstance(fit, Fit):
         raise TypeError(f"predict takes a Fit, which knows its model, not {type(fit).__name__}")
     (model, fitted), seed = fit._model_and_data(), choose_seed(seed)
-    new = None if data is None else model._read(data, fitted.labels).values
+    new = None if data is None else model._read(data, fitted).values
     core, notes = model._core.predict(
         fitted.values,
         fit.draws._core,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -67,24 +67,50 @@ class Model:
     def __reduce__(self) -> Any:
         return by_name(self, self._definition) or (Model, (self._definition, self._core.file))
 
-    def _read(self, data: DataLike, labels: dict[str, list[str]] | None = None) -> Dataset:
-        return read(data, self._names, labels)
+    def _read(self, data: DataLike, fitted: Dataset | None = None) -> Dataset:
+        """The data, or new data for a fit to `fitted`."""
+        dataset = read(data, self._names, fitted.labels if fitted else None)
+        for name, reason in dataset.unusable.items():
+            if name in self._names_read(fitted or dataset):
+                raise _core.InputError(reason)
+        return dataset
+
+    def _names_read(self, dataset: Dataset) -> Collection[str]:
+        """A model in code has to run before it can tell."""
+        if self._names is not None:
+            return self._names
+        inputs = _inputs(self._definition)
+        if any(name in inputs for name in dataset.unusable):
+            return inputs
+        return [*inputs, *outline(self, dataset).variables]
+
+    def _posterior(self, dataset: Dataset) -> _core.Target:
+        core, values = self._core, dataset.values
+        if callable(self._definition) and values.keys() - _inputs(self._definition):
+            # The other names are meant as observations. If none fits, this says so.
+            core = _core.Model.of_measure(_bind_inputs(self._definition, values))
+        return core.posterior(values)
 
 
-def _bind_inputs(function: Callable[..., Any], data: dict[str, Floats]) -> _core.Measure:
+def _inputs(definition: Any) -> dict[str, inspect.Parameter]:
+    parameters = inspect.signature(definition).parameters if callable(definition) else {}
+    return dict(list(parameters.items())[1:])
+
+
+def _bind_inputs(function: Callable[..., Any], data: Mapping[str, Floats]) -> _core.Measure:
     inputs = {}
-    for parameter in list(inspect.signature(function).parameters.values())[1:]:
-        if parameter.name in data:
-            inputs[parameter.name] = _as_written(data[parameter.name])
+    for name, parameter in _inputs(function).items():
+        if name in data:
+            inputs[name] = _as_written(data[name])
         elif parameter.default is parameter.empty:
-            raise _core.InputError(f"the data has no numbers named {parameter.name}")
+            raise _core.InputError(f"the data lacks the model's input {name}")
     return Measure(functools.partial(function, **inputs))._core
 
 
 def _as_written(values: Floats) -> Any:
     """Whole numbers as integers, so that they can count and index."""
     if np.all((np.abs(values) < 2**31) & (values == np.round(values))):
-        values = values.astype(np.int64)  # type: ignore[assignment]
+        values = values.astype(np.int64)
     return values.item() if values.ndim == 0 else values
 
 

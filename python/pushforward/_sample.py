@@ -121,6 +121,4 @@ def _run(
         return Fit._of(_core.sample(model._build(), options, report))
     model = as_model(model)
     dataset = model._read(data)
-    return Fit._of(
-        _core.sample(model._core.posterior(dataset.values), options, report), model, dataset
-    )
+    return Fit._of(_core.sample(model._posterior(dataset), options, report), model, dataset)

@@ -3,7 +3,7 @@
 They take numbers, arrays or traced values, and return a `Tensor`. `dir(pf.math)` lists them.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from . import _core
 from ._tensor import Tensor, TensorLike, array, builtin
@@ -22,7 +22,7 @@ def ode(
 ) -> Tensor:
     """Solves dz/dt = f(t, z, *arguments) from z(t0) = z0, and returns one row for each time."""
 
-    def slope(t: _core.Tensor, z: _core.Tensor, rest: list[_core.Tensor]) -> _core.Tensor:
+    def slope(t: _core.Tensor, z: _core.Tensor, rest: Sequence[_core.Tensor]) -> _core.Tensor:
         return array(traced(f, *map(Tensor, [t, z, *rest])))._core
 
     z, t, stops, *rest = (array(x)._core for x in (z0, t0, times, *arguments))

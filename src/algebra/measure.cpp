@@ -152,13 +152,13 @@ Measure parameter(std::string name, const Shape& shape, const Tensor& lower, con
 
 Storyteller storyteller(Measure measure) {
   return [measure = std::move(measure)](const Data& data) {
-    Story story = Narration::run(measure, {}, data).story;
+    auto [story, value, conditioned] = Narration::run(measure, {}, data);
+    if (conditioned || data.empty()) return std::move(story);
     std::vector<std::string> names;
     for (const Quantity& quantity : story.quantities) {
-      if (data.contains(quantity.name)) return story;
+      if (data.contains(quantity.name)) return std::move(story);
       if (!quantity.hidden) names.push_back(quantity.name);
     }
-    if (data.empty()) return story;
     throw InputError("the data has none of the measure's variables, which are " +
                      list_names(names));
   };

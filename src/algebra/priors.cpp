@@ -53,7 +53,10 @@ Prior prior_of(const Distribution& law, const Expr& draw, const Expr& value) {
     refuse_prior();
   }
   Ranges ranges;
-  ranges.assume(draw, ranges.within(support));
+  ValueRange closed;
+  if (support.lower) closed.low = ranges(support.lower.flat()).low;
+  if (support.upper) closed.high = ranges(support.upper.flat()).high;
+  ranges.assume(draw, support.kind == Support::Kind::kCircle ? ranges.within(support) : closed);
   const ValueRange range = ranges(value);
 
   const std::array score{Expr::input(1)};

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "pushforward/numerics/error.hpp"
 #include "pushforward/numerics/threads.hpp"
@@ -35,7 +36,7 @@ void FitInput::run(Frame& frame, std::size_t block, Random random) const {
 }
 
 Draws FitInput::tabulate(const Program& program, std::vector<Variable> variables, Random random,
-                         const Inspector& inspect) const {
+                         const Inspector& inspect, std::size_t copies) const {
   const std::size_t columns = column_count(variables);
   if (draws() > kLargestTable / std::max<std::size_t>(columns, 1)) {
     throw InputError(
@@ -44,17 +45,18 @@ Draws FitInput::tabulate(const Program& program, std::vector<Variable> variables
                     draws(), columns, kLargestTable));
   }
   Draws table(std::move(variables), fit_.chains(), fit_.length());
+  const std::size_t width = copies * kLanes;
   const auto run_block = [&](Frame& frame, std::size_t block) {
     run(frame, block, random);
     const std::span<const Lanes> output = frame.output(0);
-    const std::size_t filled = std::min(kLanes, draws() - block * kLanes);
+    const std::size_t filled = std::min(width, draws() - block * width);
     for (std::size_t c = 0; c < columns; ++c) {
-      std::copy_n(output[c].values.begin(), filled, &table.column(c)[block * kLanes]);
+      std::memcpy(&table.column(c)[block * width], &output[c * copies], filled * sizeof(double));
     }
     if (inspect) inspect(block, frame);
   };
 
-  const std::size_t blocks = blocks_for(draws());
+  const std::size_t blocks = (draws() + width - 1) / width;
   std::vector<Frame> frames;
   while (frames.size() < std::min(blocks, thread_budget())) frames.emplace_back(program);
   const auto each = 1 + static_cast<std::size_t>(kOperationsPerRound / (1 + program.cost()));

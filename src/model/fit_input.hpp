@@ -30,9 +30,10 @@ class FitInput {
 
   /// The table of a program's first output, which holds the elements of `variables`. `inspect` sees
   /// each block's frame, from any thread. Throws InputError if the table would be too large.
+  /// A block of a program from widen() has `copies` times as many draws.
   using Inspector = std::function<void(std::size_t block, const Frame& frame)>;
   Draws tabulate(const Program& program, std::vector<Variable> variables, Random random,
-                 const Inspector& inspect = {}) const;
+                 const Inspector& inspect = {}, std::size_t copies = 1) const;
 
  private:
   const Draws& fit_;

@@ -7,6 +7,7 @@
 #include <map>
 #include <mutex>
 
+#include "graph/widen.hpp"
 #include "model/binding.hpp"
 #include "model/centring.hpp"
 #include "model/checks.hpp"
@@ -19,6 +20,10 @@ namespace {
 
 /// Keeps the noise of a simulation apart from that of a sampler with the same seed.
 constexpr std::uint64_t kForwardStream = 0x666f7277617264;
+
+/// A long simulation of a small model runs this many blocks of draws side by side.
+constexpr std::size_t kCopies = 32;
+constexpr std::size_t kManyDraws = 16'384;
 
 /// How many leading elements of a draw are supplied. It throws unless the rest can follow them.
 std::size_t supplied_length(const Story& story, const Site& site, const Supply& supply,
@@ -124,11 +129,14 @@ Expr succeeds(const StoryPlan& plan, Binding& binding) {
 }
 
 /// Tells the story again with the values of a run that failed, which makes every check constant.
-std::string describe_failed_run(StoryPlan plan, std::span<const Lanes> values, std::size_t lane) {
+std::string describe_failed_run(StoryPlan plan, std::span<const Lanes> values, std::size_t copies,
+                                std::size_t draw) {
   for (Part& part : plan.parts) {
     std::vector<double> numbers(part.count * plan.site(part).placeholder.size());
-    for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] = values[i][lane];
-    values = values.subspan(numbers.size());
+    for (std::size_t i = 0; i < numbers.size(); ++i) {
+      numbers[i] = values[i * copies + draw / kLanes][draw % kLanes];
+    }
+    values = values.subspan(numbers.size() * copies);
     part.treatment = Treatment::kGiven;
     part.given = {Expr(Array(std::move(numbers))), plan.site(part).distribution.event, part.count};
   }
@@ -197,30 +205,34 @@ Draws run_forwards(const StoryPlan& plan, const FitInput& input, std::uint64_t s
   }
   std::vector<Expr> values;
   for (const Tensor& value : binding.values()) values.push_back(value.flat());
-  const Program program = input.compile(
-      std::vector{concatenate(columns), succeeds(plan, binding), concatenate(values)});
+  std::vector outputs{concatenate(columns), succeeds(plan, binding), concatenate(values)};
+  const auto wide = input.draws() >= kManyDraws ? widen(outputs, kCopies) : std::nullopt;
+  const std::size_t copies = wide ? kCopies : 1;
+  const std::size_t width = copies * kLanes;
+  const Program program = input.compile(wide.value_or(outputs));
 
   std::mutex mutex;
   std::size_t failures = 0;
   std::size_t first_failed = input.draws();
   const Random random = Random{seed}.split(kForwardStream);
-  Draws table = input.tabulate(
-      program, std::move(variables), random, [&](std::size_t block, const Frame& frame) {
-        for (std::size_t draw = block * kLanes;
-             draw < std::min((block + 1) * kLanes, input.draws()); ++draw) {
-          if (frame.output(1)[0][draw % kLanes] != 0) continue;
-          const std::scoped_lock lock(mutex);
-          ++failures;
-          first_failed = std::min(first_failed, draw);
-        }
-      });
+  const auto count_failures = [&](std::size_t block, const Frame& frame) {
+    const std::span<const Lanes> passed = frame.output(1);
+    for (std::size_t i = 0, end = std::min(width, input.draws() - block * width); i < end; ++i) {
+      if (passed[i / kLanes][i % kLanes] != 0) continue;
+      const std::scoped_lock lock(mutex);
+      ++failures;
+      first_failed = std::min(first_failed, block * width + i);
+    }
+  };
+  Draws table = input.tabulate(program, std::move(variables), random, count_failures, copies);
   if (failures == 0) return table;
 
   Frame frame(program);
-  input.run(frame, first_failed / kLanes, random);
-  throw InputError(fmt::format("{}\n{} of {} runs of the model failed; this was the first",
-                               describe_failed_run(plan, frame.output(2), first_failed % kLanes),
-                               failures, input.draws()));
+  input.run(frame, first_failed / width, random);
+  throw InputError(
+      fmt::format("{}\n{} of {} runs of the model failed; this was the first",
+                  describe_failed_run(plan, frame.output(2), copies, first_failed % width),
+                  failures, input.draws()));
 }
 
 }  // namespace pushforward

@@ -32,9 +32,8 @@ void set_proposal(SampleOptions& options,
   };
 }
 
-FitFields sample_target(const TargetHandle& handle, SampleOptions options,
-                        const std::optional<nb::callable>& report) {
-  options.monitor = python_monitor(report ? nb::handle(*report) : nb::none(), OnInterrupt::kStop);
+FitFields sample_target(const TargetHandle& handle, SampleOptions options, nb::handle report) {
+  options.monitor = python_monitor(report, OnInterrupt::kStop);
   return fit_fields(without_gil([&] { return sample(handle.target, options); }));
 }
 
@@ -86,7 +85,7 @@ void bind_sampling(nb::module_& module) {
   module.def("unweighted_draws", [](const Array& weights, std::uint64_t seed) {
     return unweighted_draws(weights.values(), weights.size(), seed);
   });
-  module.def("sample", sample_target);
+  module.def("sample", sample_target, nb::arg(), nb::arg(), nb::arg().none());
 }
 
 }  // namespace pushforward

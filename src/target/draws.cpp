@@ -1,14 +1,33 @@
 #include "pushforward/target/draws.hpp"
 
 #include <fmt/core.h>
+#include <sys/mman.h>
 
 #include <algorithm>
+#include <memory>
 #include <utility>
 
 #include "numerics/text.hpp"
 #include "pushforward/numerics/error.hpp"
 
 namespace pushforward {
+namespace {
+
+/// Touching a long table one small page at a time takes longer than simulating its draws.
+std::vector<double> zeros_on_large_pages(std::size_t count) {
+  std::vector<double> values;
+  values.reserve(count);
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t kLargePage = std::size_t{2} << 20U;
+  void* start = values.data();
+  std::size_t bytes = count * sizeof(double);
+  if (std::align(kLargePage, kLargePage, start, bytes)) madvise(start, bytes, MADV_HUGEPAGE);
+#endif
+  values.resize(count);
+  return values;
+}
+
+}  // namespace
 
 std::size_t column_count(std::span<const Variable> variables) {
   std::size_t count = 0;
@@ -21,7 +40,7 @@ Draws::Draws(std::vector<Variable> variables, std::size_t chains, std::size_t le
       chains_(chains),
       length_(length),
       columns_(column_count(variables_)),
-      values_(element_count({columns_, chains, length})) {}
+      values_(zeros_on_large_pages(element_count({columns_, chains, length}))) {}
 
 std::span<double> Draws::column(std::size_t index) {
   return std::span(values_).subspan(index * chains_ * length_, chains_ * length_);

@@ -182,6 +182,16 @@ def test_a_short_run_warns(schools, schools_data):
         (lambda: pf.sample(REGRESSION, [1, 2]), TypeError, "dict, a DataFrame or a path"),
         (lambda: pf.sample(REGRESSION, method="gibbs"), ValueError, "nuts"),
         (lambda: pf.sample(REGRESSION, seed=1.5), TypeError, "seed"),
+        (
+            lambda: pf.sample(schools_in_python, {"J": 1, "sigma": 1, "Y": [1]}),
+            ValueError,
+            "none of",
+        ),
+        (
+            lambda: pf.sample(schools_in_python, {"J": 1, "sigma": 1, "y": [1j]}),
+            ValueError,
+            "data's y",
+        ),
         (lambda: pf.sample(schools_in_python, {"J": 8}), pf.InputError, "sigma"),
     ],
 )

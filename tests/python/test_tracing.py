@@ -105,6 +105,20 @@ def test_copies_that_run_at_once_stay_apart(function):
     np.testing.assert_allclose(y, [function(point) for point in x], rtol=1e-10, atol=1e-12)
 
 
+@pytest.mark.parametrize("function", FUNCTIONS, ids=lambda f: str(f.__code__.co_firstlineno))
+def test_blocks_of_a_long_simulation_stay_apart(function):
+    x, y = pf.normal(0, 1).iid(3, 4).map(lambda x: (x, function(x))).sample(20_001, seed=1)
+    assert np.unique(x).size == x.size
+    for draw in (0, 7, 8, 255, 256, 12_345, 20_000):
+        np.testing.assert_allclose(y[draw], function(x[draw]), rtol=1e-10, atol=1e-12)
+
+
+def test_a_long_simulation_names_its_first_failure():
+    rarely_negative = pf.normal(3.5, 1).flatmap(lambda scale: pf.normal(0, scale))
+    with pytest.raises(pf.InputError, match=r"(?s)but it is -0\.\d.* of 100000 runs"):
+        rarely_negative.sample(100_000, seed=1)
+
+
 @pytest.mark.parametrize(
     ("function", "advice"),
     [
