@@ -12,6 +12,9 @@
 namespace pushforward {
 namespace {
 
+/// A table of combinations must be this much shorter than the rows that it serves.
+constexpr std::size_t kRowsPerTableEntry = 4;
+
 std::size_t common_size(std::span<const Expr> arguments) {
   std::size_t size = 1;
   for (const Expr& argument : arguments) {
@@ -172,20 +175,43 @@ Expr simplify(Op op, std::span<const Expr> arguments, const Primitive* primitive
   }
 }
 
-/// f(a[i], b[i]) as f(a, b)[i], where a and b are the shorter; else an empty Expr.
-Expr before_gather(Op op, std::vector<Expr> arguments, const Primitive* primitive) {
-  Expr gathered;
+/// f(a[i], b[i]) as f(a, b)[i], and f(a[i], b[j]) as a table of all pairs, where that is shorter;
+/// else an empty Expr.
+Expr before_gather(Op op, std::vector<Expr> arguments, const Primitive* primitive,
+                   std::size_t size) {
+  // The table has an axis for each distinct gather, the first one fastest.
+  std::vector<Expr> axes;
+  std::vector<std::size_t> strides{1};
+  const auto axis_of = [&](const Expr& a) {
+    const auto same = [&](const Expr& axis) {
+      return axis->arguments[0].size() == a->arguments[0].size() &&
+             axis->positions() == a->positions();
+    };
+    return static_cast<std::size_t>(std::find_if(axes.begin(), axes.end(), same) - axes.begin());
+  };
+  for (const Expr& argument : arguments) {
+    if (argument.size() == 1) continue;
+    if (argument->op != Op::kGather) return {};
+    if (axis_of(argument) < axes.size()) continue;
+    axes.push_back(argument);
+    strides.push_back(strides.back() * argument->arguments[0].size());
+    if (strides.back() * (axes.size() == 1 ? 1 : kRowsPerTableEntry) >= size) return {};
+  }
   for (Expr& argument : arguments) {
     if (argument.size() == 1) continue;
-    if (argument->op != Op::kGather || argument->arguments[0].size() >= argument.size()) return {};
-    if (gathered && (gathered->arguments[0].size() != argument->arguments[0].size() ||
-                     gathered->positions() != argument->positions())) {
-      return {};
-    }
-    gathered = argument;
-    argument = gathered->arguments[0];
+    const Expr source = argument->arguments[0];
+    const std::size_t stride = strides[axis_of(argument)];
+    Positions along(strides.back());
+    for (std::size_t i = 0; i < along.size(); ++i) along[i] = i / stride % source.size();
+    argument = gather(source, std::move(along));
   }
-  return gather(make_elementwise(op, std::move(arguments), primitive), shared_positions(gathered));
+  const Expr table = make_elementwise(op, std::move(arguments), primitive);
+  if (axes.size() == 1) return gather(table, shared_positions(axes[0]));
+  Positions entries(size);
+  for (std::size_t k = 0; k < axes.size(); ++k) {
+    for (std::size_t i = 0; i < size; ++i) entries[i] += strides[k] * axes[k]->positions()[i];
+  }
+  return gather(table, std::move(entries));
 }
 
 }  // namespace
@@ -200,7 +226,7 @@ Expr make_elementwise(Op op, std::vector<Expr> arguments, const Primitive* primi
       std::all_of(arguments.begin(), arguments.end(), [](auto& a) { return a.is_constant(); });
   Expr result =
       constant ? fold(op, arguments, primitive, size) : simplify(op, arguments, primitive);
-  if (!result && size > 1) result = before_gather(op, arguments, primitive);
+  if (!result && size > 1) result = before_gather(op, arguments, primitive, size);
   if (!result) {
     const Node::Detail detail = op == Op::kApply ? Node::Detail(primitive) : Node::Detail();
     result = make_node(op, size, std::move(arguments), detail);

@@ -25,6 +25,23 @@ Expr as_linear(const Expr& products, const Positions& rows, std::size_t size) {
   return linear(Array({size, vector.size()}, std::move(matrix)), vector);
 }
 
+/// Sums of whole rows of a short table, as a gather from the sums of its rows; else an empty Expr.
+Expr as_row_sums(const Expr& gathered, const Positions& rows, std::size_t size) {
+  if (gathered->op != Op::kGather || gathered.size() % size != 0) return {};
+  const Expr& table = gathered->arguments[0];
+  const Positions& read = gathered->positions();
+  const std::size_t width = gathered.size() / size;
+  if (table.size() % width != 0 || table.size() >= gathered.size()) return {};
+  Positions chosen(size);
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const std::size_t row = i / width;
+    if (i % width == 0) chosen[row] = read[i] / width;
+    if (rows[i] != row || read[i] != chosen[row] * width + i % width) return {};
+  }
+  const Positions table_rows(rows.data(), rows.data() + table.size());
+  return gather(scatter_sum(table, table_rows, table.size() / width), std::move(chosen));
+}
+
 Expr multiply_matrix(Op op, const Array& matrix, const Expr& vector) {
   const bool transposed = op == Op::kLinearTransposed;
   const std::size_t rows = matrix.shape().at(0);
@@ -85,6 +102,7 @@ Expr scatter_sum(const Expr& a, const SharedPositions& positions, std::size_t si
     return Expr(Array(std::move(sums)));
   }
   if (Expr product = as_linear(a, at, size)) return product;
+  if (Expr sums = as_row_sums(a, at, size)) return sums;
   return make_node(Op::kScatterSum, size, {a}, positions);
 }
 

@@ -32,6 +32,26 @@ TEST(Mark, HasItsOwnGradientAfterRewriting) {
   EXPECT_THAT(evaluate_at(concatenate(slopes), x, {2}), testing::ElementsAre(12, 39));
 }
 
+TEST(Gather, WorkOnFewDistinctValuesIsDoneOnce) {
+  Random random{4};
+  const Expr x = Expr::input(9);
+  const std::vector<double> point = normal_draws(random, 9);
+  Positions pairs;
+  Positions rows;
+  Positions thirds;
+  std::vector<double> expected;
+  for (std::uint32_t i = 0; i < 500; ++i) {
+    const auto first = static_cast<std::uint32_t>(2 * random.below(3));
+    pairs.insert(pairs.end(), {first, first + 1});
+    rows.insert(rows.end(), {i, i});
+    thirds.push_back(6 + random.below(3));
+    expected.push_back(std::pow((point[first] + point[first + 1]) / point[thirds.back()], 2));
+  }
+  const Expr ratios = square(scatter_sum(gather(x, pairs), rows, 500) / gather(x, thirds));
+  EXPECT_THAT(evaluate_at(ratios, x, point), testing::Pointwise(testing::DoubleEq(), expected));
+  EXPECT_LT(program_of(ratios, x).cost(), 600);
+}
+
 TEST(Reroll, TurnsIndependentStepsIntoArrays) {
   Random random{1};
   const Expr x = Expr::input(4);
