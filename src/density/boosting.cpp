@@ -19,6 +19,8 @@ constexpr std::size_t kNegativesPerPositive = 4;
 constexpr std::size_t kFewestNegatives = 3000;
 /// Early stopping shrinks a classifier, so its best step is often past 1.
 constexpr double kLongestStep = 2;
+constexpr double kStepIncrement = 0.05;
+constexpr std::size_t kEfficiencyDraws = 5000;
 /// A round is worth its time in scoring if it gains this many nats, and standard errors.
 constexpr double kLeastRoundGain = 0.03;
 constexpr double kRoundEvidence = 2;
@@ -62,29 +64,43 @@ double round_gain(double step, const Logits& p, const Logits& q) {
   return step * p.mean() - q.log_mean_exp(step);
 }
 
-/// The best multiple of 0.05, which rounding errors in the logits cannot move.
-double search_step(const Logits& p, const Logits& q) {
-  constexpr double kIncrement = 0.05;
-  double best = 0;
-  int count = 0;
-  for (; count * kIncrement < kLongestStep; ++count) {
-    const double gain = round_gain((count + 1) * kIncrement, p, q);
+/// The best multiple of kStepIncrement, which rounding errors in the logits cannot move.
+double search_step(const Logits& p, const Logits& q, double longest) {
+  double step = 0;
+  for (double best = 0; step + kStepIncrement / 2 < longest; step += kStepIncrement) {
+    const double gain = round_gain(step + kStepIncrement, p, q);
     if (gain <= best) break;
     best = gain;
   }
-  return count * kIncrement;
+  return step;
 }
 
-Round judge_round(const Logits& p, const Logits& q, const BoostOptions& options) {
+/// The longest step along c that keeps the weights on Q_0 this efficient.
+double longest_step(const Boosted& q, const Classifier& c, double efficiency, Random random) {
+  if (efficiency == 0) return kLongestStep;
+  Examples draws(snapped(q.domain, q.start->draw(kEfficiencyDraws, random)));
+  draws.weights = q.log_weights(draws.points);
+  exponentiate(draws.weights);
+  const Logits logits{draws, c.logits(draws.points)};
+  double step = 0;
+  while (step + kStepIncrement / 2 < kLongestStep &&
+         ess_of_weights(logits.tilted_weights(step + kStepIncrement)) >=
+             efficiency * kEfficiencyDraws) {
+    step += kStepIncrement;
+  }
+  return step;
+}
+
+Round judge_round(const Logits& p, const Logits& q, double longest, const BoostOptions& options) {
   Round round;
   const auto positive = [](double c) { return c > 0 ? 1.0 : 0.0; };
   round.accuracy = (p.mean(positive) + 1 - q.mean(positive)) / 2;
   const double largest = std::max({p.magnitude(), q.magnitude(), 1e-300});
   round.data_edge = p.mean() / largest;
-  round.model_edge = -q.mean() / largest;
+  round.model_edge = (0 - q.mean()) / largest;
   switch (options.step_rule) {
     case StepRule::kLineSearch:
-      round.step = search_step(p, q);
+      round.step = search_step(p, q, longest);
       break;
     case StepRule::kTheory:
       round.step = std::clamp(std::atanh(round.model_edge) / largest, 0.0, 1.0);
@@ -147,8 +163,9 @@ BoostResult boost_density(Domain domain, StartPointer start, const Examples& tra
         options.learner({positives, fresh_draws(q, negatives, stream.split(0))},
                         {judges, fresh_draws(q, checks, stream.split(1))}, stream.split(2), go_on);
     const Examples draws = fresh_draws(q, checks, stream.split(3));
-    Round round =
-        judge_round({judges, c->logits(judges.points)}, {draws, c->logits(draws.points)}, options);
+    const double longest = longest_step(q, *c, options.least_efficiency, stream.split(4));
+    Round round = judge_round({judges, c->logits(judges.points)}, {draws, c->logits(draws.points)},
+                              longest, options);
     round.log_likelihood = log_likelihood += round.gain;
     result.rounds.push_back(round);
     if (!round.kept) break;

@@ -6,6 +6,7 @@
 
 #include "density/support.hpp"
 #include "numerics/stored.hpp"
+#include "numerics/vector_math.hpp"
 #include "pushforward/numerics/error.hpp"
 
 namespace pushforward {
@@ -62,13 +63,14 @@ Chain::Observed Chain::observe(std::size_t link, const Batch& points, std::size_
   const std::size_t rows = std::min(kTileRows, points.size() - first);
   const std::size_t feature = first_feature_[link];
   Observed observed{};
+  observed.slopes.fill(Lanes::all(1));
   if (axis.categories > 0) {
     const auto last = static_cast<double>(axis.categories - 1);
     for (std::size_t r = 0; r < rows; ++r) {
       const double label = axis.snap(points(first + r, j));
       const bool known = label >= 0 && label <= last;
       observed.value[r] = known ? static_cast<float>(label) : 0;
-      observed.log_jacobian[r] = known ? 0 : -HUGE_VAL;
+      observed.slope(r) = known ? 1 : 0;
       for (std::size_t k = 0; k < axis.categories; ++k) {
         const double centred = (static_cast<double>(k) == label ? 1 : 0) - means_[feature + k];
         walk.centred[feature + k][r] = centred;
@@ -91,10 +93,8 @@ Chain::Observed Chain::observe(std::size_t link, const Batch& points, std::size_
     const double score = walk.rounded ? unit_free(within_range(image.y)) : within_range(image.y);
     const double innovation = (score - prediction[r]) * precision(feature);
     observed.value[r] = static_cast<float>(within_range(innovation));
-    observed.log_jacobian[r] =
-        std::abs(score) < kLargestScore && std::abs(innovation) < kLargestScore
-            ? std::log(image.slope * precision(feature))
-            : -HUGE_VAL;
+    const bool in_range = std::max(std::abs(score), std::abs(innovation)) < kLargestScore;
+    observed.slope(r) = in_range ? image.slope * precision(feature) : 0;
     walk.centred[feature][r] = std::clamp(score, -kLargestInput, kLargestInput) - means_[feature];
     walk.input[2 * feature][r] = as_input(score);
     walk.input[2 * feature + 1][r] = as_input(innovation);
@@ -117,11 +117,12 @@ std::vector<double> Chain::log_density(const Batch& points) const {
     for (; first < end; first += kTileRows) {
       for (std::size_t link = 0; link < dimension(); ++link) {
         const std::span<Tile> outputs = networks_[link].forward(walk.input, walk.workspace);
-        const Observed observed = observe(link, points, first, walk);
+        Observed observed = observe(link, points, first, walk);
+        vector_math::log(observed.slopes, observed.slopes);
         Tile conditional;
         judge(link, observed.value, observed.half_width, outputs, false, conditional);
         for (std::size_t r = 0; r < std::min(kTileRows, end - first); ++r) {
-          values[first + r] += conditional[r] + observed.log_jacobian[r];
+          values[first + r] += conditional[r] + observed.slope(r);
         }
       }
     }

@@ -25,7 +25,10 @@ class Chain final : public StartDensity {
   struct Observed {
     Tile value;       ///< The innovation, or the category.
     Tile half_width;  ///< Of the innovation's cell, where the coordinate has cells.
-    std::array<double, kTileRows> log_jacobian;
+    /// Of the value in the coordinate; 0 where the density is zero.
+    std::array<Lanes, kTileRows / kLanes> slopes;
+
+    double& slope(std::size_t row) { return slopes[row / kLanes][row % kLanes]; }
   };
 
   /// Before any training. The examples are spread through their cells.

@@ -19,6 +19,8 @@ namespace {
 /// A tenth of the rows is held out, within these limits; a fifth where that is fewer.
 constexpr std::size_t kFewestHeldOut = 50;
 constexpr std::size_t kMostHeldOut = 30'000;
+/// Well clear of annealing, whose smooth proposals cannot follow the default start's detail.
+constexpr double kDefaultEfficiency = 0.05;
 
 /// Lets any thread ask whether to go on, and the caller's thread ask the monitor.
 class FitWatch {
@@ -93,7 +95,9 @@ BoostResult fit_points(const Domain& domain, Examples all, const DensityOptions&
   if (StartPointer start = chosen_start(options, train)) return boost(start, options.boosting);
 
   StartSearch search(domain, train, held_out, random.split(2), watch.during("fitting the start"));
-  BoostResult result = boost(search.start(), options.boosting);
+  BoostOptions careful = options.boosting;
+  careful.least_efficiency = std::max(careful.least_efficiency, kDefaultEfficiency);
+  BoostResult result = boost(search.start(), careful);
   if (result.density.terms.empty() && !watch.stopped()) {
     train.append(held_out);
     search.refit(train);

@@ -111,8 +111,10 @@ std::vector<std::size_t> first_twins(const Table& table) {
 
 /// Whether a column is so fine that two rows which agree in it are one measurement.
 bool has_key_column(const Table& table, std::size_t distinct_rows) {
+  // In a narrow table, a few repeated values are more likely the levels of a design.
+  const std::size_t fewest = table.columns.size() > 2 ? kFewestDensityRows : 12;
   return std::any_of(table.columns.begin(), table.columns.end(), [&](const TableColumn& column) {
-    if (!column.labels.empty() || distinct_rows < 12) return false;
+    if (!column.labels.empty() || distinct_rows < fewest) return false;
     const ValueCounts tally(column.values.values());
     return static_cast<double>(tally.values.size()) >=
                kKeyShare * static_cast<double>(distinct_rows) &&
@@ -149,8 +151,9 @@ FitRows prepare_rows(const Table& table, std::span<const double> weights) {
   check_row_weights(rows.weights, table.rows());
   if (table.rows() > 0) rows = merge_twins(rows_that_count(std::move(rows)));
   if (rows.weights.size() < kFewestDensityRows) {
-    throw InputError(fmt::format("a density needs at least {} rows with values, not {}",
-                                 kFewestDensityRows, rows.weights.size()));
+    throw InputError(
+        fmt::format("a density needs at least {} rows with values, and cannot be learnt from {}",
+                    kFewestDensityRows, counted(rows.weights.size(), "sample")));
   }
   return rows;
 }

@@ -17,6 +17,8 @@ namespace {
 using ColumnKind = ColumnModel::Kind;
 
 constexpr std::size_t kMostCategories = 256;
+/// Of all columns together. The fit's cost grows with their square.
+constexpr std::size_t kMostCategoriesInAll = 1024;
 /// Numbers on no grid are categories if there are this few, and all of them repeat.
 constexpr std::size_t kMostNumericLevels = 12;
 /// A grid is coarse if one cell holds this share of the values, and this many.
@@ -216,6 +218,12 @@ Schema infer_schema(const Table& table, const DensityOptions& options,
       throw InputError(
           fmt::format("column {} holds categories, which need the default start", name));
     }
+  }
+  std::size_t categories = 0;
+  for (const ColumnModel& model : schema) categories += model.levels.size();
+  if (categories > kMostCategoriesInAll) {
+    throw InputError(fmt::format("the columns have {} categories in all; the limit is {}",
+                                 categories, kMostCategoriesInAll));
   }
   if (rule != nullptr) mark_collinear(table, schema, notes);
   if (std::none_of(schema.begin(), schema.end(), std::mem_fn(&ColumnModel::modelled))) {

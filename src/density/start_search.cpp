@@ -36,7 +36,7 @@ constexpr std::size_t kMostGaussians = 42;
 constexpr std::size_t kMostStackingRows = 10'000;
 constexpr std::size_t kStackingSteps = 50;
 /// Each member starts with this many held-out rows to its credit, since a small table has few.
-constexpr double kStackingPrior = 1;
+constexpr double kStackingPrior = 0.4;
 /// What a member must add, in nats, to be worth its time in scoring.
 constexpr double kLeastMemberGain = 0.04;
 

@@ -19,7 +19,7 @@ constexpr std::size_t kMostMarginPoints = 100'000;
 constexpr double kPointsPerKnot = 8;
 constexpr std::size_t kMostInnerKnots = 65;
 /// Nats that a knot must gain. Akaike's price is 1; noise in a margin also blurs the joint fit.
-constexpr double kKnotPrice = 1.5;
+constexpr double kKnotPrice = 2;
 /// Knots closer than this many interquartile ranges are one, which bounds the slope under ties.
 constexpr double kKnotResolution = 1e-9;
 /// A tail is at most this much flatter than the last interval, and never steeper.

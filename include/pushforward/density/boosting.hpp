@@ -61,6 +61,9 @@ struct BoostOptions {
   std::size_t max_rounds = 10;
   /// Stop at the first round whose held-out gain is slight or may be luck, and leave it out.
   bool stop_early = true;
+  /// The line search stops short of a density whose weights on Q_0 have a smaller ESS than this
+  /// share of their number. That keeps its draws cheap. Density::fit sets it for the default start.
+  double least_efficiency = 0;
 };
 
 /// How round t went, on held-out rows of P and fresh draws of Q_(t-1).
