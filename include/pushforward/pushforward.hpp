@@ -5,6 +5,8 @@
 #include "pushforward/algebra/external.hpp"
 #include "pushforward/algebra/families.hpp"
 #include "pushforward/algebra/priors.hpp"
+#include "pushforward/api/density_measure.hpp"
+#include "pushforward/api/density_source.hpp"
 #include "pushforward/api/model.hpp"
 #include "pushforward/api/saved_run.hpp"
 #include "pushforward/graph/matrix.hpp"

@@ -11,6 +11,7 @@ from . import math as math
 from ._core import Error as Error
 from ._core import InputError as InputError
 from ._core import version as _version
+from ._density import BoostedDensity as BoostedDensity
 from ._draws import Draws as Draws
 from ._external import external as external
 from ._fit import ConvergenceWarning as ConvergenceWarning

@@ -19,6 +19,7 @@ void bind_targets(nb::module_& module);
 void bind_sampling(nb::module_& module);
 void bind_models(nb::module_& module);
 void bind_runs(nb::module_& module);
+void bind_densities(nb::module_& module);
 
 namespace {
 
@@ -48,4 +49,5 @@ NB_MODULE(_core, module) {
   bind_sampling(module);
   bind_models(module);
   bind_runs(module);
+  bind_densities(module);
 }

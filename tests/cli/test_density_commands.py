@@ -53,5 +53,7 @@ def test_bad_input_names_the_file_and_the_cause(cli, pets):
     assert "pets.csv" in error("sample", "pets.csv")
     cli("density", "fit", "pets.csv", "--output", "pets.density")
     assert "--overwrite" in error("fit", "pets.csv", "--output", "pets.density")
-    assert "no column 'share'" in error("score", "pets.density", cli.write("a.csv", "kind,weight\ncat,1\n"))
+    assert "no column 'share'" in error(
+        "score", "pets.density", cli.write("a.csv", "kind,weight\ncat,1\n")
+    )
     assert "no such category" in error("sample", "pets.density", "--given", "kind=fish")

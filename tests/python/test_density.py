@@ -1,0 +1,81 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import pushforward as pf
+
+COVARIANCE = np.array([[1.0, 0.6], [0.6, 2.0]])
+
+
+def normal_rows(count, seed=1):
+    return np.random.default_rng(seed).multivariate_normal([1, -1], COVARIANCE, count)
+
+
+@pytest.fixture(scope="module")
+def frame():
+    random = np.random.default_rng(1)
+    kind = random.choice(["cat", "dog"], 600)
+    weight = random.normal(np.where(kind == "cat", 4, 20), 1)
+    return pd.DataFrame({"kind": kind, "weight": weight, "visits": random.poisson(2, 600)})
+
+
+@pytest.mark.filterwarnings("ignore:.*(does not inherit|left out)")
+def test_passes_the_estimator_checks():
+    checks = pytest.importorskip("sklearn.utils.estimator_checks")
+    checks.check_estimator(pf.BoostedDensity(), on_skip=None)
+
+
+def test_scores_and_draws_match_the_truth():
+    density = pf.BoostedDensity(random_state=1).fit(normal_rows(2000))
+    test = normal_rows(5000, seed=2)
+    truth = stats.multivariate_normal([1, -1], COVARIANCE).logpdf(test)
+    assert np.mean(truth - density.score_samples(test)) < 0.02
+    np.testing.assert_allclose(np.cov(density.sample(5000).T), COVARIANCE, atol=0.3)
+
+
+def test_frames_keep_their_names_and_text(frame):
+    density = pf.BoostedDensity(random_state=1, bounds={"weight": (0, None)}).fit(frame)
+    assert density.columns_["kind"] == "2 categories"
+    shuffled = frame[["visits", "kind", "weight"]].assign(other=pd.Timestamp(0))
+    np.testing.assert_array_equal(density.score_samples(shuffled), density.score_samples(frame))
+    dogs = density.sample(500, given={"kind": "dog"})
+    assert list(dogs) == list(frame)
+    assert set(dogs.kind) == {"dog"}
+    assert dogs.weight.median() == pytest.approx(20, abs=0.4)
+    with pytest.raises(ValueError, match="no column 'weight'"):
+        density.score_samples(frame.drop(columns="weight"))
+    with pytest.warns(UserWarning, match="'one' is left out"):
+        pf.BoostedDensity().fit(frame.assign(one=1))
+
+
+def test_files_and_pickles_give_identical_scores(frame, tmp_path):
+    density = pf.BoostedDensity(random_state=1).fit(frame)
+    density.save(tmp_path / "pets.density")
+    for copy in (
+        pf.BoostedDensity.load(tmp_path / "pets.density"),
+        pickle.loads(pickle.dumps(density)),
+    ):
+        np.testing.assert_array_equal(copy.score_samples(frame), density.score_samples(frame))
+        assert copy.rounds_ == density.rounds_
+
+
+def test_starts_from_a_measure():
+    rows = normal_rows(1000)
+    density = pf.BoostedDensity(start=pf.normal(np.zeros(2), 2), max_rounds=0, random_state=1)
+    start = stats.norm(0, 2).logpdf(rows).sum(axis=1)
+    np.testing.assert_allclose(density.fit(rows).score_samples(rows), start)
+    assert (
+        density.set_params(max_rounds=2).fit(rows).score(normal_rows(1000, 2)) > start.mean() + 0.3
+    )
+
+
+def test_is_a_source_of_the_algebra():
+    rows = normal_rows(1000)
+    density = pf.BoostedDensity(random_state=1).fit(rows)
+    measure = density.to_measure()
+    np.testing.assert_allclose(measure.log_density(rows[:9]), density.score_samples(rows[:9]))
+    totals = measure.map(lambda x: x[0] + x[1]).sample(2000, seed=1)
+    assert stats.ks_2samp(totals, density.sample(2000).sum(axis=1)).pvalue > 1e-4
