@@ -13,6 +13,10 @@ target_link_libraries(pushforward_settings INTERFACE fmt::fmt hwy::hwy)
 target_compile_options(pushforward_settings INTERFACE
   -Wall -Wextra -Wshadow -Wno-missing-field-initializers -fno-math-errno
   -Wno-psabi -fno-semantic-interposition $<$<BOOL:${PUSHFORWARD_WERROR}>:-Werror>)
+if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # GCC takes each source of a unity file for a header, where anonymous types would be a fault.
+  target_compile_options(pushforward_settings INTERFACE -Wno-subobject-linkage)
+endif()
 if(PUSHFORWARD_SANITIZE)
   target_compile_options(pushforward_settings INTERFACE
     -fsanitize=${PUSHFORWARD_SANITIZE} -fno-sanitize-recover=all
