@@ -49,7 +49,3 @@ endif()
 if(PUSHFORWARD_FUZZ)
   add_subdirectory(tests/fuzz)
 endif()
-
-add_executable(black_box_study EXCLUDE_FROM_ALL
-  benchmarks/black_box/problems.cpp benchmarks/black_box/study.cpp)
-target_link_libraries(black_box_study PRIVATE pushforward_population)

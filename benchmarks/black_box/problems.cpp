@@ -169,13 +169,14 @@ Problem ball() {
                });
 }
 
-// Two modes of equal mass, one five times narrower.
-Problem unequal() {
+// Two modes of equal mass, one of which is narrow.
+Problem unequal(std::size_t size, double width) {
   return alike(
-      4, Prior::uniform(-10, 10), 0, std::sqrt(9.52), std::log(2 / 160'000.0), [](Point x) {
+      size, Prior::uniform(-10, 10), 0, std::sqrt(9.5 + width * width / 2),
+      std::log(2) - size * std::log(20), [=](Point x) {
         std::array<double, 2> modes{};
         for (const double value : x) {
-          modes = {modes[0] + log_normal(value, -3, 1), modes[1] + log_normal(value, 3, 0.2)};
+          modes = {modes[0] + log_normal(value, -3, 1), modes[1] + log_normal(value, 3, width)};
         }
         return log_add(modes[0], modes[1]);
       });
@@ -214,7 +215,9 @@ const std::map<std::string, std::function<Problem()>>& problems() {
       {"gauss50", [] { return gauss(50); }},
       {"gauss100", [] { return gauss(100); }},
       {"ball", ball},
-      {"unequal", unequal},
+      {"narrow2", [] { return unequal(2, 0.1); }},
+      {"narrow4", [] { return unequal(4, 0.2); }},
+      {"narrow10", [] { return unequal(10, 0.7); }},
       {"student", student},
       {"shell", shell},
       {"needle",

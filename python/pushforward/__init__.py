@@ -36,6 +36,7 @@ from ._target import Target as Target
 from ._tensor import Tensor as Tensor
 from ._tensor import TracingError as TracingError
 from ._tensor import array as array
+from ._transport import TransportMap as TransportMap
 from .distributions import *  # noqa: F403
 
 __version__ = _version()

@@ -14,6 +14,7 @@ from ._arguments import Floats, Path, Seed, choose_seed, existing_path, names_of
 from ._data import DataLike, Dataset
 from ._draws import Draws
 from ._model import Model
+from ._transport import TransportMap
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,6 +43,8 @@ class Fit:
     method: str
     choice: str
     notes: list[str]
+    #: What warm-up learned, of the unconstrained coordinates. `sample(map=...)` starts from it.
+    map: TransportMap | None
     seed: int
     warmup: int
     #: Every evaluation of the density, warm-up included.
@@ -65,6 +68,8 @@ class Fit:
     ) -> Fit:
         for name in ("draws", "statistics"):
             fields[name] = Draws(fields[name])
+        if fields["map"] is not None:
+            fields["map"] = TransportMap(fields["map"])
         if data is not None:
             fields["notes"] = data.notes + fields["notes"]
         return cls(**fields, model=model, data=data)

@@ -4,6 +4,7 @@ import functools
 import os
 import warnings
 from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -12,11 +13,13 @@ from numpy.typing import ArrayLike
 from . import _core
 from ._arguments import Floats, Path, Seed, choose_seed, floats, names_of, natural, thread_limit
 from ._data import DataLike
+from ._evaluation import Evaluation
 from ._fit import ConvergenceWarning, Fit
 from ._measure import Kernel, Measure
 from ._model import Model, as_model
 from ._progress import Report, reporting
 from ._target import Target
+from ._transport import TransportMap
 
 Proposal: TypeAlias = Kernel | Callable[[Floats, np.random.Generator], tuple[ArrayLike, float]]
 
@@ -38,6 +41,8 @@ def sample(
     adapt_every: int | None = None,
     keep: Sequence[str] = (),
     proposal: Proposal | None = None,
+    map: TransportMap | Fit | None = None,
+    executor: Executor | None = None,
     checkpoint: Path | None = None,
     progress: bool | Report | None = None,
 ) -> Fit:
@@ -62,6 +67,9 @@ def sample(
             `Kernel`, or a function of a vector x and a `numpy.random.Generator` that returns x'
             and log q(x | x') - log q(x' | x). With the method "metropolis" it moves the target's
             unconstrained coordinates; otherwise it moves those that the transport map gives.
+        map: An earlier fit, or its map, for warm-up to start from.
+        executor: For a Target: any `concurrent.futures` executor, such as a process pool, Dask's
+            or mpi4py's, on which to call its function. It never changes the result.
         checkpoint: A file that the run keeps its state in, and resumes from if it exists.
         progress: Whether to show a line of progress, by default in terminals and notebooks; or a
             function to call with the stage, the fraction done and a detail.
@@ -77,6 +85,10 @@ def sample(
     options.keep = names_of(keep)
     if proposal is not None:
         options.set_proposal(functools.partial(_propose, proposal))
+    if (start := map.map if isinstance(map, Fit) else map) is not None:
+        options.set_map(start._core)
+    if executor is not None and not isinstance(model, Target):
+        raise TypeError("an executor is for a Target; a model runs on threads")
     if ess is not None:
         options.ess = float(ess)
     counts = {
@@ -90,7 +102,7 @@ def sample(
         if count is not None:
             setattr(options, name, natural(name, count))
     with reporting(progress) as report:
-        fit = _run(model, data, options, report)
+        fit = _run(model, data, options, report, executor)
     if fit.interrupted and fit.draws._core.columns().size == 0:
         raise KeyboardInterrupt
     if not fit.trusted:
@@ -114,11 +126,17 @@ def _run(
     data: DataLike,
     options: _core.SampleOptions,
     report: Report | None,
+    executor: Executor | None,
 ) -> Fit:
     if isinstance(model, Target):
         if data is not None:
             raise TypeError("a Target takes no data: its function holds them")
-        return Fit._of(_core.sample(model._build(), options, report))
+        evaluation = Evaluation(executor)
+        fit = Fit._of(_core.sample(model._build(evaluation), options, report))
+        if evaluation.error is None or isinstance(evaluation.error, KeyboardInterrupt):
+            return fit
+        vars(evaluation.error)["partial_fit"] = fit
+        raise evaluation.error
     model = as_model(model)
     dataset = model._read(data)
     return Fit._of(_core.sample(model._posterior(dataset), options, report), model, dataset)

@@ -1,64 +1,134 @@
 """Users' own log likelihoods and log densities."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+import math
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arguments import Floats, floats, frozen
-from ._measure import Measure, as_measure
+from ._arguments import Floats, floats, frozen, names_of
+from ._evaluation import Evaluation, Function
+from ._measure import Measure
+
+#: A Measure, or a SciPy distribution with its parameters given.
+PriorLike: TypeAlias = Any
+Bounds: TypeAlias = tuple[float | None, float | None]
+
+# The names of the quantile function and its complement, in SciPy's older and newer interfaces.
+_QUANTILE_METHODS = [("ppf", "isf"), ("icdf", "iccdf")]
 
 
 class Target:
     """A posterior or density given by a function of numbers, for `pf.sample`.
 
-    The function may return -inf for zero density. A NaN is rejected and counted.
+    The function may return -inf for zero density. A NaN is rejected and counted. An exception stops
+    the run and is raised again, with the run so far as its attribute `partial_fit`.
 
     Args:
         function: Takes a vector of all the parameters, and returns the log likelihood, or with no
             `prior` the log density, up to a constant.
-        prior: Independent measures, one after the other in that vector. A fit calls a list of them
-            "x"; a dict gives them names.
+        prior: Independent measures or frozen SciPy distributions, one after the other in that
+            vector. A fit calls a list of them "x"; a dict gives them names.
         start: In place of a prior: a point, or points in rows, from which to search for the mass.
+        names: With `start`: a name for each parameter.
+        bounds: With `start`: a pair (lower, upper) for each parameter, where None is no bound.
+        periodic: The names, or the places in the vector from 0, of parameters for which the two
+            ends of the range are the same point.
         vectorized: The function takes one point in each row, and returns a value for each.
         gradient: Takes the same argument, and returns the gradient in the same shape.
     """
 
     def __init__(
         self,
-        function: Callable[[Floats], Any],
-        prior: Measure | Sequence[Measure] | Mapping[str, Measure] | None = None,
+        function: Function,
+        prior: PriorLike | Sequence[PriorLike] | Mapping[str, PriorLike] | None = None,
         *,
         start: ArrayLike | None = None,
+        names: Sequence[str] | None = None,
+        bounds: Sequence[Bounds] | None = None,
+        periodic: Collection[str | int] = (),
         vectorized: bool = False,
-        gradient: Callable[[Floats], Any] | None = None,
+        gradient: Function | None = None,
     ) -> None:
+        if not callable(function) or not (gradient is None or callable(gradient)):
+            raise TypeError("a Target's function and gradient must be callable")
         if (prior is None) == (start is None):
             raise TypeError("a Target needs either a prior, or for a bare density a start")
+        if prior is not None and not (names is None and bounds is None):
+            raise TypeError("names and bounds go with a start; a dict of priors gives both")
         self.function = function
         self.prior = prior
         self.start = None if start is None else np.atleast_2d(frozen(start))
+        self.names = None if names is None else names_of(names)
+        self.bounds = bounds
+        self.periodic = {periodic} if isinstance(periodic, str | int) else set(periodic)
         self.vectorized = vectorized
         self.gradient = gradient
-        self.dimension = self._build().dimension
+        self.dimension = self._build(Evaluation(None)).dimension
 
     def __repr__(self) -> str:
         name = getattr(self.function, "__name__", None) or repr(self.function)
         return f"<Target {name} in {self.dimension} dimensions>"
 
-    def _build(self) -> _core.Target:
-        function = self._batched(self.function)
-        gradient = self._batched(self.gradient) if self.gradient else None
+    def _build(self, evaluation: Evaluation) -> _core.Target:
+        function = evaluation.batched(self.function, self.vectorized)
+        gradient = evaluation.batched(self.gradient, self.vectorized) if self.gradient else None
         if self.start is not None:
-            return _core.Target.with_starts(function, gradient, self.start)
-        priors: Any = [self.prior] if isinstance(self.prior, Measure) else self.prior
-        named = priors.items() if isinstance(priors, Mapping) else (("", x) for x in priors)
-        cores = [(name, as_measure(measure)._core) for name, measure in named]
-        return _core.Target.with_priors(function, gradient, cores)
+            free = self._free_parameters(self.start)
+            return _core.Target.with_starts(function, gradient, self.start, free)
+        names, priors = _named_priors(self.prior)
+        parameters = map(_core.Parameter, priors, names, self._periodic_flags(names))
+        return _core.Target.with_priors(function, gradient, list(parameters))
 
-    def _batched(self, function: Callable[[Floats], Any]) -> Callable[[Floats], Floats]:
-        if self.vectorized:
-            return lambda points: floats(function(points))
-        return lambda points: floats([function(point) for point in points])
+    def _free_parameters(self, start: Floats) -> list[_core.FreeParameter]:
+        size = start.shape[-1]
+        names = [""] * size if self.names is None else self.names
+        bounds = [(None, None)] * size if self.bounds is None else self.bounds
+        if start.ndim != 2 or not len(names) == len(bounds) == size:
+            raise _core.InputError(
+                f"start has shape {start.shape}: it must be a point or rows of points, with one"
+                " name and one pair of bounds, if any, for each coordinate"
+            )
+        lowers = [-math.inf if lower is None else lower for lower, _ in bounds]
+        uppers = [math.inf if upper is None else upper for _, upper in bounds]
+        return list(map(_core.FreeParameter, names, lowers, uppers, self._periodic_flags(names)))
+
+    def _periodic_flags(self, names: list[str]) -> list[bool]:
+        if unknown := self.periodic - {*names, *range(len(names))}:
+            raise _core.InputError(f"periodic lists {unknown.pop()!r}, which is not a parameter")
+        return [name in self.periodic or j in self.periodic for j, name in enumerate(names)]
+
+
+def _named_priors(prior: Any) -> tuple[list[str], list[_core.Prior]]:
+    """A name and a prior for each element of the vector."""
+    if isinstance(prior, Mapping):
+        named = list(prior.items())
+    else:
+        named = [("", one) for one in (prior if isinstance(prior, Sequence) else [prior])]
+    pairs = [(name, element) for name, one in named for element in _element_priors(one)]
+    return [name for name, _ in pairs], [element for _, element in pairs]
+
+
+def _element_priors(prior: PriorLike) -> list[_core.Prior]:
+    if isinstance(prior, Measure):
+        return _core.Prior.of_measure(prior._core)
+    for below, above in _QUANTILE_METHODS:
+        if hasattr(prior, below) and hasattr(prior, above):
+            log_density = getattr(prior, "logpdf", None) or prior.logpmf
+            methods = getattr(prior, below), getattr(prior, above), log_density
+            shape = np.shape(methods[0](0.5))
+            return [
+                _core.Prior.from_quantiles(*(_element_of(method, index) for method in methods))
+                for index in np.ndindex(shape)
+            ]
+    raise TypeError(
+        "a prior is a measure, such as pf.normal(0, 1), or a frozen univariate SciPy distribution,"
+        f" not {prior!r}; add any other prior to the function, and give a start"
+    )
+
+
+def _element_of(method: Function, index: tuple[int, ...]) -> Callable[[Floats], Floats]:
+    """A method of one element of a distribution that has arrays for parameters."""
+    return lambda values: floats(method(values.reshape(-1, *[1] * len(index)))[:, *index])

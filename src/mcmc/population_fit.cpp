@@ -75,8 +75,7 @@ Fit sample_by_population(std::shared_ptr<const Target> target, const SampleOptio
   fit.choice = std::move(run.choice);
   fit.notes = std::move(run.notes);
   if (run.proposal) {
-    fit.map =
-        std::ranges::max(run.proposal->components(), {}, &LearnedDensity::Component::weight).map;
+    fit.map = run.proposal->heaviest_map();
     fit.mixture = std::make_shared<LearnedDensity>(std::move(*run.proposal));
   }
   fit.centring = std::move(run.centring);

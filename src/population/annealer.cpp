@@ -11,6 +11,7 @@
 #include "population/walkers.hpp"
 #include "pushforward/numerics/error.hpp"
 #include "pushforward/transport/affine.hpp"
+#include "transport/orphans.hpp"
 
 namespace pushforward {
 namespace {
@@ -44,8 +45,8 @@ constexpr std::size_t kMostComponents = 64;
 // followed.
 constexpr double kNegligibleWhileAnnealing = 1e-9;
 constexpr double kNegligibleAtTheEnd = 1e-5;
-constexpr double kLeastWeightWhileAnnealing = 0.04;
-constexpr double kLeastWeightAtTheEnd = 0.004;
+constexpr double kLeastWeightWhileAnnealing = 0.08;
+constexpr double kLeastWeightAtTheEnd = 0.02;
 
 // A leap is as long as leaves this standard deviation in the log weights.
 constexpr double kLeapError = 1;
@@ -251,9 +252,10 @@ void Annealer::refit() {
     effort.search = Search::kAllFrames;
     effort.max_components = kMostComponents;
   }
-  mixture_ = improve(mixture_, training, effort);
-  proposal_ =
-      mixture_.density(kTailShare, at_the_end ? kLeastWeightAtTheEnd : kLeastWeightWhileAnnealing);
+  mixture_ = adopt_orphans(improve(mixture_, training, effort), training, kMostComponents);
+  proposal_ = mixture_.density(
+      kTailShare, std::min(0.5 / mixture_.maps.size(),
+                           at_the_end ? kLeastWeightAtTheEnd : kLeastWeightWhileAnnealing));
 }
 
 }  // namespace pushforward

@@ -16,6 +16,7 @@ void bind_tensors(nb::module_& module);
 void bind_measures(nb::module_& module);
 void bind_draws(nb::module_& module);
 void bind_targets(nb::module_& module);
+void bind_maps(nb::module_& module);
 void bind_sampling(nb::module_& module);
 void bind_models(nb::module_& module);
 void bind_runs(nb::module_& module);
@@ -46,6 +47,7 @@ NB_MODULE(_core, module) {
   bind_measures(module);
   bind_draws(module);
   bind_targets(module);
+  bind_maps(module);
   bind_sampling(module);
   bind_models(module);
   bind_runs(module);

@@ -37,6 +37,12 @@ FitFields sample_target(const TargetHandle& handle, SampleOptions options, nb::h
   return fit_fields(without_gil([&] { return sample(handle.target, options); }));
 }
 
+void set_map(SampleOptions& options, const MapHandle& handle) {
+  options.map = handle.density.heaviest_map();
+  options.mixture = std::make_shared<LearnedDensity>(handle.density);
+  options.centring = handle.centring;
+}
+
 }  // namespace
 
 FitFields fit_fields(Fit fit) {
@@ -51,6 +57,9 @@ FitFields fit_fields(Fit fit) {
   fields["method"] = nb::cast(fit.method).attr("name");
   fields["choice"] = fit.choice;
   fields["notes"] = fit.notes;
+  fields["map"] = nb::none();
+  if (fit.map)
+    fields["map"] = MapHandle{fit.mixture ? *fit.mixture : LearnedDensity(fit.map), fit.centring};
   fields["seed"] = fit.seed;
   fields["warmup"] = fit.warmup;
   fields["evaluations"] = fit.evaluations;
@@ -81,6 +90,7 @@ void bind_sampling(nb::module_& module) {
       .def_rw("adapt_every", &SampleOptions::adapt_every)
       .def_rw("keep", &SampleOptions::keep)
       .def("set_proposal", set_proposal)
+      .def("set_map", set_map)
       .def_rw("checkpoint", &SampleOptions::checkpoint);
   module.def("unweighted_draws", [](const Array& weights, std::uint64_t seed) {
     return unweighted_draws(weights.values(), weights.size(), seed);

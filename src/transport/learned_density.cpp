@@ -133,19 +133,24 @@ void LearnedDensity::check_dimension(const Batch& points) const {
                                points.dimension(), dimension()));
 }
 
-const TransportMap& LearnedDensity::only_map(const Batch& points) const {
-  check_dimension(points);
-  if (components_.size() == 1) return *components_[0].map;
+const MapPointer& LearnedDensity::heaviest_map() const {
+  return std::ranges::max_element(components_, {}, &Component::weight)->map;
+}
+
+const MapPointer& LearnedDensity::bijection() const {
+  if (components_.size() == 1) return components_[0].map;
   throw InputError(fmt::format("a {} is not a bijection; use one of its components", describe()));
 }
 
 Batch LearnedDensity::forward(Batch points) const {
-  map_forward(only_map(points), points);
+  check_dimension(points);
+  map_forward(*bijection(), points);
   return points;
 }
 
 Batch LearnedDensity::inverse(Batch points) const {
-  map_inverse(only_map(points), points);
+  check_dimension(points);
+  map_inverse(*bijection(), points);
   return points;
 }
 

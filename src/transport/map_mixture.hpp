@@ -11,7 +11,7 @@ namespace pushforward {
 /// A mixture of framed maps, in the form that can be fitted further.
 struct MapMixture {
   std::vector<FramedMap> maps;
-  /// They sum to 1.
+  /// They sum to about 1.
   std::vector<double> weights;
 
   /// Each component gets at least about `least_weight`.

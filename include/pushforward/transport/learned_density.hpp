@@ -34,7 +34,10 @@ class LearnedDensity {
   const std::vector<Component>& components() const { return components_; }
   std::string describe() const;
 
-  /// T(x) and T⁻¹(r). A mixture is no bijection, so for one these throw InputError.
+  const MapPointer& heaviest_map() const;
+
+  /// T itself, T(x) and T⁻¹(r). A mixture is no bijection, so for one these throw InputError.
+  const MapPointer& bijection() const;
   Batch forward(Batch points) const;
   Batch inverse(Batch points) const;
 
@@ -57,7 +60,7 @@ class LearnedDensity {
  private:
   struct Shares;
   Shares shares(const Batch& points) const;
-  const TransportMap& only_map(const Batch& points) const;
+
   void check_dimension(const Batch& points) const;
 
   std::vector<Component> components_;

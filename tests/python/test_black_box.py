@@ -1,0 +1,217 @@
+import functools
+import math
+import multiprocessing
+import os
+import pickle
+import runpy
+import signal
+import subprocess
+import sys
+import threading
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from json import dumps, loads
+from pathlib import Path
+
+import banana
+import numpy as np
+import pytest
+from scipy import special, stats
+
+import pushforward as pf
+
+# Forking from a server that has imported the package is safe, and quick.
+PROCESSES = multiprocessing.get_context("forkserver")
+PROCESSES.set_forkserver_preload(["banana"])
+
+
+@pytest.fixture(autouse=True)
+def importable_by_children(monkeypatch):
+    folders = [Path(pf.__file__).parents[1], Path(__file__).parent]
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(map(str, folders)))
+
+
+@pytest.fixture(scope="module")
+def plain():
+    return banana.run()
+
+
+def assert_means(fit, means):
+    table = fit.summary()
+    assert np.all(np.abs(table["mean"] - means) < 4 * table["mcse_mean"])
+
+
+def assert_evidence(fit, truth):
+    assert abs(fit.log_evidence - truth) < 4.5 * fit.log_evidence_error < 0.1
+
+
+def test_a_banana_and_its_evidence(plain):
+    assert plain["x"].shape == (*plain.weights.shape, 2)
+    assert_means(plain, [0, 1])
+    assert_evidence(plain, banana.LOG_EVIDENCE)
+
+
+def test_scipy_priors_beside_our_own():
+    prior = {
+        "rate": stats.gamma(2),
+        "pair": stats.norm([1, -1], 1),
+        "count": stats.poisson(3),
+        "p": pf.beta(2, 2),
+    }
+
+    def log_likelihood(x):
+        return -x[:, 0] - x[:, 3] * math.log(2) + np.log(x[:, 4])
+
+    fit = pf.sample(pf.Target(log_likelihood, prior, vectorized=True), seed=1, ess=3000)
+    assert fit["pair"].shape[2:] == (2,)
+    assert np.all(fit["count"] % 1 == 0)
+    assert_means(fit, [1, 1, -1, 1.5, 0.6])
+    assert_evidence(fit, math.log(1 / 4) - 1.5 + math.log(1 / 2))
+
+
+def test_a_bare_density_with_names_bounds_and_a_period():
+    target = pf.Target(
+        lambda x: np.log(x[:, 0]) - x[:, 0] + 9 * np.cos(x[:, 1]),
+        start=[1, 3],
+        names=["rate", "angle"],
+        bounds=[(0, None), (0, 2 * np.pi)],
+        periodic=["angle"],
+        vectorized=True,
+    )
+    fit = pf.sample(target, seed=1)
+    assert np.average(fit["angle"] < np.pi, weights=fit.weights) == pytest.approx(0.5, abs=0.02)
+    assert_evidence(fit, math.log(2 * np.pi * special.i0(9)))
+
+
+def test_an_exception_keeps_its_traceback_its_point_and_the_work():
+    calls = iter(range(4000))
+
+    def exhausted(x):
+        return banana.log_likelihood(x) + 0 / (3999 - next(calls))
+
+    with pytest.raises(ZeroDivisionError, match="called at") as caught:
+        banana.run(exhausted)
+    assert caught.traceback[-1].name == "exhausted"
+    assert 2000 < caught.value.partial_fit.evaluations < 4000
+    assert not caught.value.partial_fit.trusted
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"prior": [stats.multivariate_normal([0, 0])]}, "univariate"),
+        ({"prior": [pf.uniform(0, 1)], "periodic": ["phi"]}, "'phi'"),
+        ({"start": [1, 2], "names": ["a"]}, "one name"),
+        ({"start": [-1], "bounds": [(0, 1)]}, "not between"),
+    ],
+)
+def test_bad_targets_are_refused(options, message):
+    with pytest.raises((TypeError, pf.InputError), match=message):
+        pf.Target(np.sum, **options)
+
+
+def test_a_dead_worker_loses_no_finished_batch(plain, tmp_path):
+    mark, checkpoint = tmp_path / "mark", tmp_path / "run"
+
+    class Doomed(ProcessPoolExecutor):
+        points = 0
+
+        def submit(self, function, *arguments):
+            self.points += len(arguments[-1])
+            if self.points > 4000 and not mark.with_suffix(".done").exists():
+                mark.touch()
+            return super().submit(function, *arguments)
+
+    function = functools.partial(banana.fatal_log_likelihood, mark=mark)
+    with Doomed(2, PROCESSES) as pool, pytest.raises(BrokenProcessPool) as caught:
+        banana.run(function, executor=pool, checkpoint=checkpoint)
+    mark.rename(mark.with_suffix(".done"))
+    with Doomed(3, PROCESSES) as pool:
+        resumed = banana.run(function, executor=pool, checkpoint=checkpoint)
+    np.testing.assert_array_equal(resumed["x"], plain["x"])
+    probes = 4
+    assert pool.points == plain.evaluations - caught.value.partial_fit.evaluations + probes
+
+
+def test_dask_gives_the_same_draws():
+    distributed = pytest.importorskip("distributed")
+    options = {"n_workers": 2, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with distributed.Client(**options, threads_per_worker=1) as client:
+        fit = banana.run(vectorized=True, executor=client.get_executor())
+    np.testing.assert_array_equal(fit["x"], banana.run(vectorized=True)["x"])
+
+
+def test_mpi_gives_the_same_draws(plain, tmp_path):
+    pytest.importorskip("mpi4py")
+    mpiexec = Path(sys.executable).with_name("mpiexec")
+    command = [mpiexec, "-n", "3", sys.executable, banana.__file__, tmp_path / "x.npy"]
+    subprocess.run(command, check=True, timeout=120)
+    np.testing.assert_array_equal(np.load(tmp_path / "x.npy"), plain["x"])
+
+
+class DecayServer(BaseHTTPRequestHandler):
+    """The UM-Bridge protocol for one model. umbridge's own server listens beyond loopback."""
+
+    def do_GET(self):
+        self.reply({"protocolVersion": 1.0, "models": ["forward"]})
+
+    def do_POST(self):
+        request = loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.path != "/Evaluate":
+            return self.reply({"support": {"Evaluate": True}})
+        amplitude, rate = request["input"][0]
+        return self.reply({"output": [[amplitude * math.exp(-rate * t) for t in range(5)]]})
+
+    def reply(self, body):
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(dumps(body).encode())
+
+    def log_message(self, *arguments):
+        pass
+
+
+def test_the_umbridge_example(monkeypatch):
+    pytest.importorskip("umbridge")
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    example = runpy.run_path(Path(__file__).parents[2] / "examples" / "umbridge_model.py")
+    with ThreadingHTTPServer(("127.0.0.1", 0), DecayServer) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        fit = example["calibrate"](f"http://127.0.0.1:{server.server_port}", 2500)
+        server.shutdown()
+    grid = np.stack(np.meshgrid(np.linspace(1, 3, 300), np.linspace(0, 1, 300)), axis=-1)
+    curves = grid[..., :1] * np.exp(-grid[..., 1:] * np.arange(5))
+    mass = stats.norm.pdf(curves, example["OBSERVED"], example["NOISE"]).prod(axis=-1)
+    assert_means(fit, np.tensordot(mass, grid) / mass.sum())
+
+
+@pytest.mark.parametrize("method", ["auto", "transport"])
+def test_twenty_kills_change_nothing(method, tmp_path):
+    checkpoint = tmp_path / "run"
+    sizes = set()
+    for delay in np.sort(np.random.default_rng(1).uniform(0, 0.35, 20)):
+        arguments = delay, method, checkpoint
+        process = PROCESSES.Process(target=banana.work_until_killed, args=arguments)
+        process.start()
+        process.join()
+        assert process.exitcode == -signal.SIGKILL
+        sizes.add(checkpoint.stat().st_size if checkpoint.exists() else 0)
+    resumed = banana.run(vectorized=True, method=method, checkpoint=checkpoint)
+    np.testing.assert_array_equal(resumed["x"], banana.run(vectorized=True, method=method)["x"])
+    assert len(sizes) > 1
+
+
+def test_a_fit_starts_the_next_run(plain):
+    again = banana.run(map=pickle.loads(pickle.dumps(plain)))
+    assert again.evaluations < plain.evaluations / 2
+    assert_evidence(again, banana.LOG_EVIDENCE)
+
+
+def test_a_model_with_separate_modes_gets_their_weights():
+    model = pf.Model("data y; x ~ normal(1, 3); y ~ normal(x * x, 0.5)")
+    fit = pf.sample(model, {"y": 9.0}, seed=1)
+    grid = np.linspace(-5, 5, 20001)
+    mass = stats.norm.pdf(grid, 1, 3) * stats.norm.pdf(9, grid**2, 0.5)
+    assert_means(fit, np.average(grid, weights=mass))
+    assert_evidence(fit, math.log(mass.sum() * 5e-4))
