@@ -52,6 +52,8 @@ constexpr double kLeastWeightAtTheEnd = 0.02;
 constexpr double kLeapError = 1;
 // In few dimensions stages are cheap, and each is a chance to find a mode.
 constexpr std::size_t kFewestDimensionsToLeap = 12;
+// Of the heaviest component, which the Gaussian replaces.
+constexpr double kLeastWeightToLeap = 0.9;
 constexpr double kLeapEfficiency = 0.15;
 constexpr std::size_t kMostFailedLeaps = 3;
 
@@ -61,6 +63,12 @@ constexpr std::size_t kSweepsPerJump = 5;
 
 double efficiency_of(const Cloud& generation, double beta) {
   return generation.ess(beta) / std::max<std::size_t>(generation.size(), 1);
+}
+
+// Light components get more than their share, though together no more than about half.
+LearnedDensity proposal_of(const MapMixture& mixture, double beta) {
+  const double least_weight = beta == 1 ? kLeastWeightAtTheEnd : kLeastWeightWhileAnnealing;
+  return mixture.density(kTailShare, std::min(least_weight, 0.5 / mixture.maps.size()));
 }
 
 double planned_ess(const Ledger& ledger) {
@@ -140,8 +148,10 @@ void Annealer::draw_from_prior() {
 // Where the log likelihood is nearly quadratic, a regression on it stands in for many stages. A
 // generation at the new β checks that.
 bool Annealer::leap() {
+  MapMixture mixture = mixture_.maps.empty() ? MapMixture{{FramedMap{}}, {1}} : mixture_;
+  const std::size_t main = std::ranges::max_element(mixture.weights) - mixture.weights.begin();
   if (ledger_.dimension() < kFewestDimensionsToLeap || !ledger_.prior_is_normal() ||
-      mixture_.maps.size() > 1 || failed_leaps_ == kMostFailedLeaps) {
+      mixture.weights[main] < kLeastWeightToLeap || failed_leaps_ == kMostFailedLeaps) {
     return false;
   }
   Cloud all = pool_.merged();
@@ -154,7 +164,8 @@ bool Annealer::leap() {
   std::optional<FramedMap> gaussian = quadratic->posterior(beta, ledger_.stand_in_scale);
   if (!gaussian) return false;
 
-  const LearnedDensity proposal(gaussian->map(), kTailShare);
+  mixture.maps[main] = std::move(*gaussian);
+  const LearnedDensity proposal = proposal_of(mixture, beta);
   Cloud generation = Proposer(proposal, next_stream()).draw(generation_size_, ledger_);
   const double efficiency = efficiency_of(generation, beta);
   pool_.add(std::move(generation));
@@ -164,7 +175,7 @@ bool Annealer::leap() {
   }
   beta_ = beta;
   efficiency_ = efficiency;
-  mixture_ = {{std::move(*gaussian)}, {1}};
+  mixture_ = std::move(mixture);
   proposal_ = proposal;
   pool_.forget(beta_);
   return true;
@@ -253,9 +264,7 @@ void Annealer::refit() {
     effort.max_components = kMostComponents;
   }
   mixture_ = adopt_orphans(improve(mixture_, training, effort), training, kMostComponents);
-  proposal_ = mixture_.density(
-      kTailShare, std::min(0.5 / mixture_.maps.size(),
-                           at_the_end ? kLeastWeightAtTheEnd : kLeastWeightWhileAnnealing));
+  proposal_ = proposal_of(mixture_, beta_);
 }
 
 }  // namespace pushforward

@@ -18,6 +18,7 @@ namespace {
 // The cap on evaluations, unless the user sets one.
 constexpr std::size_t kCapPerDimension = 100'000;
 constexpr std::size_t kLeastCap = 1'000'000;
+constexpr double kCapPerEffectiveDraw = 50;
 // Variables that are not kept pass through a buffer of this size.
 constexpr std::size_t kNumbersPerReport = 1 << 18;
 
@@ -28,7 +29,8 @@ Ledger::Ledger(std::shared_ptr<const Target> target, const PopulationOptions& op
       options_(options),
       cap_(options.max_evaluations.value_or(kLeastCap +
                                             kCapPerDimension * target->structure().dimension +
-                                            options.chains * options.draws.value_or(0))) {
+                                            options.chains * options.draws.value_or(0) +
+                                            kCapPerEffectiveDraw * options.ess.value_or(0))) {
   change_target(std::move(target));
 }
 

@@ -14,13 +14,17 @@
 namespace pushforward {
 namespace {
 
+constexpr double kLargestEss = 1e9;
+
 void check_population_options(const Structure& structure, const PopulationOptions& options) {
   if (structure.dimension == 0 || structure.dimension > kMaxPopulationDimension) {
     throw InputError(fmt::format("a population can sample 1 to {} dimensions, and there are {}",
                                  kMaxPopulationDimension, structure.dimension));
   }
-  if (options.chains == 0 || options.draws == 0 || !(options.ess.value_or(1) > 0)) {
-    throw InputError("chains, draws and ess must be positive");
+  if (options.chains == 0 || options.draws == 0 ||
+      !(options.ess.value_or(1) >= 1 && options.ess.value_or(1) <= kLargestEss)) {
+    throw InputError(
+        fmt::format("chains and draws must be positive, and ess from 1 to {:.0f}", kLargestEss));
   }
   if (options.max_evaluations.value_or(options.chains) < options.chains) {
     throw InputError("max_evaluations must be at least the number of chains");
