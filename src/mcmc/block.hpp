@@ -69,7 +69,7 @@ struct ChainBlock : BlockState {
   std::array<Lanes, kStatisticCount> statistics;
 
   /// Space that is the running kernel's own.
-  std::array<Lanes, 2> memo;
+  std::array<Lanes, 3> memo;
   std::vector<Lanes> scratch;
 };
 

@@ -36,7 +36,7 @@ class Trajectories {
     block_.random.fill_uniform({&uniform, 1});
     for (std::size_t i = 0; i < kLanes; ++i) {
       const double factor = block_.step_factor[i] * step_jitter(uniform[i]);
-      tangents()[i] = tangent * factor * block_.occupied[i];
+      leapfrog().set(i, tangent * factor * block_.occupied[i]);
       block_.tally.trajectories += block_.occupied[i] > 0;
       block_.statistics[kStepSize][i] = step_size * block_.step_factor[i];
       block_.statistics[kEnergy][i] = first_kinetic()[i] - block_.current.log_density(i);
@@ -73,18 +73,12 @@ class Trajectories {
  private:
   std::span<Lanes> momentum() { return block_.scratch; }
   Lanes& first_kinetic() { return block_.memo[0]; }
-  Lanes& tangents() { return block_.memo[1]; }
-
-  Leapfrog leapfrog() {
-    Leapfrog integrator;
-    for (std::size_t i = 0; i < kLanes; ++i) integrator.set(i, tangents()[i]);
-    return integrator;
-  }
+  Leapfrog leapfrog() { return {block_.memo[1], block_.memo[2]}; }
 
   // Parks a lane at its start, where the target is quick to evaluate.
   void abandon(std::size_t lane) {
     block_.asking[lane] = 0;
-    tangents()[lane] = 0;
+    leapfrog().set(lane, 0);
     const std::span<Lanes> proposal = block_.proposal.all();
     for (std::size_t j = 0; j < proposal.size(); ++j)
       proposal[j][lane] = block_.current.all()[j][lane];

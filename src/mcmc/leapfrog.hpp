@@ -20,11 +20,11 @@ inline constexpr double kDivergentError = 1000;
 /// These three shears turn a normal of unit variance through exactly the angle ε, so the energy
 /// errs only as far as the map does. Like any shears they are reversible and preserve volume.
 struct Leapfrog {
-  Lanes kick;
-  Lanes drift;
+  Lanes& kick;
+  Lanes& drift;
 
   /// Sets one lane's step, from tan(ε/2).
-  void set(std::size_t lane, double tangent) {
+  void set(std::size_t lane, double tangent) const {
     kick[lane] = tangent;
     drift[lane] = 2 * tangent / (1 + tangent * tangent);
   }

@@ -92,18 +92,18 @@ std::vector<double> log_volumes(const Trace& window) {
 
 WindowMixing measure_mixing(const Trace& window) {
   const std::size_t dimension = window.points.dimension();
-  const ColumnMixing of_density = mixing_of_column(window.statistics, kLogDensity, window.width);
   WindowMixing mixing;
-  if (of_density.variance > 0) {
-    mixing.disagreement = of_density.disagreement;
-  }
   for (std::size_t j = 0; j < dimension; ++j) {
     const ColumnMixing column = mixing_of_column(window.points, j, window.width);
     mixing.spreads.push_back(std::sqrt(column.variance));
+    if (column.disagreement > mixing.disagreement) mixing.most_disputed_coordinate = j;
     mixing.disagreement = std::max(mixing.disagreement, column.disagreement);
     mixing.autocorrelation = std::max(mixing.autocorrelation, column.autocorrelation);
     mixing.own_autocorrelation = std::max(mixing.own_autocorrelation, column.own_autocorrelation);
   }
+  const ColumnMixing of_density = mixing_of_column(window.statistics, kLogDensity, window.width);
+  if (of_density.variance > 0)
+    mixing.disagreement = std::max(mixing.disagreement, of_density.disagreement);
   // Half of the expected maximum of the noise, since the worst coordinate is often truly the worst.
   const double luck =
       std::sqrt(std::log(dimension) / 2 / static_cast<double>(window.points.size()));

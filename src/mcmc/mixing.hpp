@@ -8,13 +8,15 @@
 namespace pushforward {
 
 /// How well chains moved in a window of warm-up. It works on far fewer draws than R-hat and the ESS
-/// need. Each figure is the worst over the coordinates and the log density.
+/// need. Each figure is the worst over the coordinates.
 struct WindowMixing {
-  /// The share of a variance that lies between the halves of chains: 1 if they stay apart.
+  /// The share of a variance, of the log density too, that lies between the halves of chains: 1 if
+  /// they stay apart.
   double disagreement = 0;
+  std::size_t most_disputed_coordinate = 0;
   /// The correlation of successive draws, less what the worst of so many owes to chance.
   double autocorrelation = -1;
-  /// The same, over the coordinates alone, and about each chain's own mean.
+  /// The same about each chain's own mean.
   double own_autocorrelation = -1;
   /// Draws per independent one.
   double autocorrelation_time = 1;

@@ -34,7 +34,8 @@ class NutsBlock {
  public:
   NutsBlock(const Nuts& kernel, ChainBlock& block, std::span<const std::size_t> discrete,
             std::size_t transitions)
-      : kernel_(kernel),
+      : leapfrog_{block.memo[0], block.memo[1]},
+        kernel_(kernel),
         block_(block),
         discrete_(discrete),
         transitions_(transitions),

@@ -100,8 +100,14 @@ void Run::explain(Fit& fit) const {
     fit.verdict.trusted = false;
     fit.verdict.advice.emplace_back(
         "The chains sit in separate modes and do not move between them, so the modes' weights are "
-        "unknown. If the modes only swap labels, order the components; otherwise give every "
-        "parameter a proper prior, and use the method auto or importance.");
+        "unknown. If the modes only swap labels, order the components; otherwise the method auto "
+        "can weigh them, in a model of modest size.");
+  } else if (const auto worst = warmup_->unsettled_coordinate();
+             worst && sampling_ && !fit.verdict.trusted) {
+    fit.verdict.advice.push_back(fmt::format(
+        "Warm-up ended before the chains agreed about {}. If its prior is flat or very wide, the "
+        "posterior may be improper.",
+        target.describe_coordinate(*worst)));
   }
 }
 

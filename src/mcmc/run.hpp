@@ -17,7 +17,8 @@ class Run {
   bool started() const { return warmup_.has_value(); }
   bool done() const { return sampling_ && sampling_->done(); }
   bool found_separate_modes() const { return warmup_ && warmup_->found_separate_modes(); }
-  std::size_t evaluations() const { return tally().evaluations; }
+  /// Needs started().
+  const Warmup& warmup() const { return warmup_.value(); }
 
   /// Does a short piece of the work. Returns false if `proceed` stopped it.
   bool advance(const Proceed& proceed);

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "mcmc/hand_over.hpp"
 #include "mcmc/population_fit.hpp"
 #include "mcmc/run.hpp"
 #include "pushforward/numerics/error.hpp"
@@ -84,31 +85,17 @@ bool advance_until(const std::function<bool()>& reached, Run& run, const Monitor
   return true;
 }
 
-// A population can weigh modes that chains cannot move between.
-Fit weigh_modes(const RunPlan& plan, std::size_t spent) {
-  SampleOptions options = plan.options;
-  options.ess = plan.ess;
-  if (options.max_evaluations) *options.max_evaluations -= spent;
-  if (!options.checkpoint.empty()) options.checkpoint += ".population";
-  Fit fit = sample_by_population(plan.target, options);
-  fit.evaluations += spent;
-  fit.choice += ", since Markov chains settled in separate modes";
-  return fit;
-}
-
 Fit run_chains(const RunPlan& plan) {
   const SampleOptions& options = plan.options;
   Run run(plan);
   Checkpoints checkpoints(options, run);
-  const bool may_hand_over =
-      (options.method == Method::kAuto || options.method == Method::kTransport) &&
-      population_can_serve(plan.structure(), options);
-  const auto needs_population = [&] { return may_hand_over && run.found_separate_modes(); };
+
+  const auto needs_population = [&] { return may_hand_over(plan) && run.found_separate_modes(); };
   const bool finished = advance_until([&] { return run.done() || needs_population(); }, run,
                                       options.monitor, checkpoints);
   if (finished && needs_population()) {
     checkpoints.save();
-    Fit fit = weigh_modes(plan, run.evaluations());
+    Fit fit = weigh_modes(plan, run.warmup().chains(), run.warmup().tally().evaluations);
     checkpoints.close(!fit.interrupted);
     return fit;
   }

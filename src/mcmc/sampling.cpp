@@ -18,6 +18,11 @@ namespace {
 constexpr std::size_t kLeastRows = 32;
 // Chains are thinned to about this autocorrelation time, which loses little and bounds the memory.
 constexpr double kThinnedTime = 4;
+constexpr std::size_t kAlwaysAffordableThinning = 8;
+// The first goal allows for the worst of many noisy estimates, and for this autocorrelation time at
+// most.
+constexpr double kFirstOvershoot = 1.15;
+constexpr double kLongestForeseenTime = 1.5;
 // Each goal overshoots the estimate a little, since a review costs more than a few draws.
 constexpr double kOvershoot = 1.08;
 
@@ -25,6 +30,7 @@ constexpr double kMostGrowth = 4;
 // The run gives up at this many draws for each effective one that is wanted, or this many numbers.
 constexpr double kMostDrawsPerEffective = 100;
 constexpr double kUsualEss = 2000;
+constexpr double kTrustworthyEss = 400;
 constexpr double kMostStoredValues = 1 << 28;
 
 // Sampling that needs this many times the draws that warm-up foresaw goes back to warm-up.
@@ -35,6 +41,7 @@ constexpr double kToleratedDivergences = 0.001;
 constexpr double kLegSeconds = 0.1;
 constexpr double kMostLegValues = 1 << 16;
 constexpr double kLeastLegRows = 16;
+constexpr std::size_t kValuesAllocatedAtOnce = 1 << 24;
 constexpr std::size_t kReservoirRows = 128;
 
 Batch leading_points(Batch points, std::size_t count) {
@@ -62,14 +69,15 @@ Leg sampling_leg(const RunPlan& plan, const Warmup& warmup) {
   const double draw_cost =
       holds<Hamiltonian>(leg.kernels) ? 0 : plan.draw_cost / warmup.transition_cost();
   leg.thin = best_thinning(warmup.autocorrelation_time(), draw_cost);
+  // The first review must come within about twice the length of warm-up.
+  leg.thin = std::min(leg.thin,
+                      std::max(2 * warmup.transitions() / kLeastRows, kAlwaysAffordableThinning));
   return leg;
 }
 
 }  // namespace
 
-Sampling::Sampling
-
-    (const RunPlan& plan, const Warmup& warmup)
+Sampling::Sampling(const RunPlan& plan, const Warmup& warmup)
     : plan_(&plan),
       warmup_(&warmup),
       chains_(warmup.chains().target(), warmup.chains().map(),
@@ -78,8 +86,10 @@ Sampling::Sampling
       leg_(sampling_leg(plan, warmup)),
       recorder_(plan, chains_.target(), leg_.kernels),
       tally_(chains_.take_tally()) {
-  const double time = warmup.autocorrelation_time() / leg_.thin;
-  const double foreseen = 1.15 * plan.ess * std::clamp(time, 1.0, 1.5) / plan.options.chains;
+  const double time =
+      std::clamp(warmup.autocorrelation_time() / leg_.thin, 1.0, kLongestForeseenTime);
+  const double foreseen =
+      warmup.unsettled_coordinate() ? 0 : kFirstOvershoot * plan.ess * time / plan.options.chains;
   goal_ = plan.options.draws.value_or(std::max<std::size_t>(std::ceil(foreseen), kLeastRows));
 }
 
@@ -130,7 +140,12 @@ bool Sampling::run_leg(const Proceed& proceed) {
 }
 
 void Sampling::record_leg() {
-  recorder_.resize(goal_);
+  // A distant goal is approached by doubling, since clearing its whole table would take seconds.
+  const std::size_t rows = recorder_.rows() + unrecorded_.rows();
+  const std::size_t at_once =
+      kValuesAllocatedAtOnce / (chains_.size() * (recorder_.draws().columns() + kStatisticCount));
+  if (rows > recorder_.draws().length())
+    recorder_.resize(std::min(goal_, std::max(2 * rows, at_once)));
   recorder_.add(unrecorded_);
   if (plan_->options.adapt_every) fill_reservoir(unrecorded_);
   unrecorded_ = {};
@@ -161,13 +176,16 @@ void Sampling::review() {
     trouble_ = Warmup::Trouble::kSlowMixing;
     return;
   }
-  extend(shortfall.factor);
+  // Only a budget that the user set is spent on a run that cannot become trustworthy within it.
+  const double needed = tally_.evaluations * std::min(plan_->ess, kTrustworthyEss) / shortfall.ess;
+  done_ = !plan_->options.max_evaluations && needed > plan_->max_evaluations;
+  if (!done_) extend(shortfall.factor);
 }
 
 void Sampling::extend(double factor) {
   const auto columns = static_cast<double>(recorder_.draws().columns() + kStatisticCount);
   const double most_draws = std::min(kMostDrawsPerEffective * std::max(plan_->ess, kUsualEss),
-                                     kMostStoredValues / columns);
+                                     std::max(kMostStoredValues / columns, 2 * plan_->ess));
   const double wanted = std::ceil(goal_ * std::min(factor * kOvershoot, kMostGrowth));
   const auto goal = static_cast<std::size_t>(std::min(wanted, most_draws / chains_.size()));
   done_ = goal <= goal_;

@@ -13,7 +13,7 @@ constexpr double kQuarterTurn = 1.7;
 // From this slowness on, the fast directions get a trajectory of their own.
 constexpr double kTwoSpeeds = 1.3;
 // Squares need this share of the effective draws that means do, for the tails and for R-hat.
-constexpr double kShareForSquares = 0.8;
+constexpr double kShareForSquares = 0.65;
 // What starting and judging a trajectory costs, in gradients at most.
 constexpr double kTrajectoryOverhead = 0.2;
 

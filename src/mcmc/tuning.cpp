@@ -32,6 +32,10 @@ constexpr double kStuckShrinkage = 0.4;
 constexpr double kFirstPatience = 6;
 constexpr double kPatienceGrowth = 1.6;
 constexpr double kGreatGain = 1.5;
+// Skewness leaves about this autocorrelation at any length, so it is no sign of slowness.
+constexpr double kStubbornAutocorrelation = 0.1;
+// An estimate from chains that barely move is mostly noise.
+constexpr double kMostSlownessGrowth = 2;
 // NUTS does better where the map has left trajectories this long, or this many end at a wall.
 constexpr double kMostFixedSteps = 48;
 constexpr double kMostWallShare = 0.1;
@@ -168,9 +172,9 @@ void Tuning::adapt_length(std::span<const Kernel> kernels, const WindowMixing& m
   if (trajectories.empty()) return;
   const double rho = thin == 1 ? mixing.autocorrelation
                                : std::pow(std::max(mixing.autocorrelation, 0.0), 1.0 / thin);
-  const double inferred = infer_slowness(trajectories, motion(), rho);
-  // An estimate from chains that barely move is mostly noise.
-  slowness_ = std::min(inferred, 2.0 * slowness_);
+  const double inferred = infer_slowness(
+      trajectories, motion(), (rho - kStubbornAutocorrelation) / (1 - kStubbornAutocorrelation));
+  slowness_ = std::min(inferred, kMostSlownessGrowth * slowness_);
 }
 
 void Tuning::follow(const Lesson& lesson) {
@@ -183,10 +187,12 @@ void Tuning::follow(const Lesson& lesson) {
   const double easing = lesson.before.steepness / lesson.after.steepness;
   if (std::isnormal(easing))
     step_ = std::clamp(step_ * easing, kShortestStep, std::max(step_, 1.0));
-  // The widest coordinate gives a lower bound. After a great gain it is all that is known.
+  // After a great gain the widest coordinate is all that is known. Otherwise it gives a lower
+  // bound,
+  // which is halved in its excess since it is the largest of many noisy estimates.
   const double width = lesson.after.width;
   const double carried = slowness_ * width / lesson.before.width;
-  slowness_ = great_gain ? width : std::max(carried, 1 + (width - 1) * 0.5);
+  slowness_ = great_gain ? width : std::max(carried, (1 + width) / 2);
   slowness_ = std::min(slowness_, lesson.after.most_width);
   if (!great_gain) patience_ = std::min<double>(patience_ * kPatienceGrowth, 1 << kDeepestNuts);
 }

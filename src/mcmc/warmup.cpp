@@ -227,6 +227,7 @@ void Warmup::close_window() {
   restart_chains(lesson);
   const bool spreading = watch_for_runaway(review);
   const bool apart = !review.standings.any_lag && stay_apart(mixing, window_.rows());
+  schedule_.unsettled = review.settled ? 0 : mixing.most_disputed_coordinate + 1;
   schedule_.apart = apart ? schedule_.apart + 1 : 0;
   autocorrelation_time_ = review.autocorrelation_time;
   transition_cost_ = review.transition_cost;
@@ -313,6 +314,11 @@ void Warmup::report_runaway() const {
 
 bool Warmup::found_separate_modes() const { return schedule_.apart >= kWindowsApart; }
 
+std::optional<std::size_t> Warmup::unsettled_coordinate() const {
+  if (schedule_.unsettled == 0) return {};
+  return schedule_.unsettled - 1;
+}
+
 double Warmup::fraction_done() const {
   const auto done = static_cast<double>(schedule_.transitions);
   if (plan_->options.warmup) return done / std::max<double>(*plan_->options.warmup, 1);
@@ -322,7 +328,7 @@ double Warmup::fraction_done() const {
 }
 
 bool Warmup::can_reopen() const {
-  return !plan_->options.warmup && !found_separate_modes() &&
+  return !plan_->options.warmup && schedule_.unsettled == 0 &&
          schedule_.reopenings < kMostReopenings && evaluations_left() > 2 * tally_.evaluations;
 }
 
@@ -374,6 +380,7 @@ Warmup::Warmup(const RunPlan& plan, const Archive& archive)
   schedule_.phase = static_cast<Phase>(phase);
   if (phase > static_cast<std::uint64_t>(Phase::kDone) || chains_.size() != plan.warmup_chains ||
       window_.rows() > schedule_.rows || schedule_.thin == 0 ||
+      schedule_.unsettled > plan.structure().dimension ||
       (schedule_.phase == Phase::kLearning && schedule_.rows < kShortestWindow) ||
       !(spreads_.empty() || spreads_.size() == plan.structure().dimension)) {
     throw InputError("the stored warm-up does not fit together");

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -40,6 +41,8 @@ class Warmup {
   double transition_cost() const { return transition_cost_; }
   /// Each chain mixes well by itself, but they stay apart.
   bool found_separate_modes() const;
+  /// Set if the last window of learning showed that the chains had not settled.
+  std::optional<std::size_t> unsettled_coordinate() const;
   double fraction_done() const;
 
   Archive save() const;
@@ -57,6 +60,8 @@ class Warmup {
     std::size_t transitions = 0;
 
     std::size_t reopenings = 0;
+    /// Counted from 1, so that 0 is none.
+    std::size_t unsettled = 0;
     /// Windows in a row that showed separate modes.
     std::size_t apart = 0;
     /// Windows in which the chains spread much further, since they last settled.
@@ -68,6 +73,7 @@ class Warmup {
         {"windows", &Schedule::windows},
         {"transitions", &Schedule::transitions},
         {"reopenings", &Schedule::reopenings},
+        {"unsettled", &Schedule::unsettled},
         {"apart", &Schedule::apart},
         {"spreading", &Schedule::spreading}};
   };

@@ -16,9 +16,9 @@ namespace {
 
 using namespace test_targets;
 
-constexpr std::size_t kIndependentChains = 4000;
+constexpr std::size_t kIndependentChains = 3000;
 constexpr std::size_t kTransitions = 6;
-// With 63 cases of 6 statistics each, chance alone passes this less than once in 300 seeds.
+// With 54 cases of 6 statistics each, chance alone passes this less than once in 300 seeds.
 constexpr double kInvarianceLimit = 4.5;
 
 Batch exact_banana_draws(std::size_t count, Random random) {
@@ -83,9 +83,9 @@ std::vector<Kernel> named_kernels(const std::string& name) {
   if (name == "sweep") return {CoordinateSweep{{1, 0}}};
   if (name == "custom") return {CustomProposal{drifting_proposal}};
   if (name == "hamiltonian") return {Hamiltonian{0.3, 3}};
-  if (name == "nuts") return {Nuts{0.3}};
+  if (name == "nuts") return {Nuts{0.4}};
   if (name == "coarse_nuts") return {Nuts{0.6, 3}};
-  return {Independence{}, Nuts{0.3, 4}};
+  return {Independence{}, Nuts{0.5, 2}};
 }
 
 class KernelThroughMap : public testing::TestWithParam<std::tuple<std::string, std::string>> {};

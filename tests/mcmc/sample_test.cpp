@@ -109,25 +109,39 @@ TEST(Sample, NeedsFewGradientsForANormalInManyDimensions) {
   EXPECT_LT(fit.evaluations, 10 * 500);
 }
 
-// A normal at -6, and another at 6 of the given weight and scale.
-Formula two_modes(double log_weight, double scale) {
+// Normals of sd 0.3 at -6 and 6, the second with the given relative weight.
+Formula two_modes(double log_weight) {
   return [=](std::span<const double> x, std::span<double> gradient) {
     const double a = (x[0] + 6) / 0.3;
-    const double b = (x[0] - 6) / scale;
-    const double first = -a * a / 2 - std::log(0.3);
-    const double second = log_weight - b * b / 2 - std::log(scale);
+    const double b = (x[0] - 6) / 0.3;
+    const double first = -a * a / 2;
+    const double second = log_weight - b * b / 2;
     const double share = 1 / (1 + std::exp(first - second));
-    gradient[0] = -(1 - share) * a / 0.3 - share * b / scale;
+    gradient[0] = -(1 - share) * a / 0.3 - share * b / 0.3;
     return std::max(first, second) + std::log1p(std::exp(-std::abs(first - second)));
   };
 }
 
+TEST(Sample, ReachesAFarAndIllConditionedMass) {
+  const std::vector<double> means{1e4, -3e5, 2e3, 7};
+  const std::vector<double> scales{1e-3, 10, 1e-2, 1e3};
+  const Fit fit = sample(smooth(4, chained_normal(means, scales, 1 - 1e-7)), {.ess = 500});
+  expect_moments(fit, means, scales);
+  EXPECT_LT(fit.evaluations, 30'000);
+}
+
 TEST(Sample, DropsAModeOfNegligibleMass) {
-  expect_moments(sample(smooth(1, two_modes(-40, 0.3))), {-6}, {0.3});
+  expect_moments(sample(smooth(1, two_modes(-40))), {-6}, {0.3});
+}
+
+TEST(Sample, WeighsSeparateModes) {
+  const Fit fit = sample(smooth(1, two_modes(-1)));
+  const double upper = 1 / (1 + std::numbers::e);
+  expect_moments(fit, {12 * upper - 6}, {std::sqrt(0.09 + 144 * upper * (1 - upper))});
 }
 
 TEST(Sample, NeverTrustsChainsThatSitInSeparateModes) {
-  const Fit fit = sample(smooth(1, two_modes(-1, 0.3)));
+  const Fit fit = sample(smooth(1, two_modes(-1)), {.method = Method::kNuts});
   EXPECT_FALSE(fit.verdict.trusted);
   EXPECT_THAT(fit.verdict.advice, testing::Contains(HasSubstr("separate modes")));
 }
@@ -136,7 +150,7 @@ TEST(Sample, RejectsCountsAndReportsNaN) {
   const Formula undefined_below_zero = [](std::span<const double> x, std::span<double> gradient) {
     return x[0] < 0 ? std::nan("") : standard_normal(1)(x, gradient);
   };
-  const Fit fit = sample(smooth(1, undefined_below_zero));
+  const Fit fit = sample(smooth(1, undefined_below_zero), {.ess = 600});
   const double mean = std::sqrt(2 / std::numbers::pi);
   expect_moments(fit, {mean}, {std::sqrt(1 - mean * mean)});
   EXPECT_GT(fit.failures, 0);
