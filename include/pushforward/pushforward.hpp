@@ -5,6 +5,7 @@
 #include "pushforward/algebra/external.hpp"
 #include "pushforward/algebra/families.hpp"
 #include "pushforward/algebra/priors.hpp"
+#include "pushforward/api/calibrate.hpp"
 #include "pushforward/api/density_measure.hpp"
 #include "pushforward/api/density_source.hpp"
 #include "pushforward/api/model.hpp"

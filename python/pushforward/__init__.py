@@ -8,6 +8,8 @@
 
 from . import _numpy_functions as _numpy_functions
 from . import math as math
+from ._calibrate import Calibration as Calibration
+from ._calibrate import calibrate as calibrate
 from ._core import Error as Error
 from ._core import InputError as InputError
 from ._core import version as _version

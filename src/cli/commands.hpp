@@ -8,6 +8,7 @@ namespace pushforward::cli {
 std::unique_ptr<Command> check_command();
 std::unique_ptr<Command> simulate_command();
 std::unique_ptr<Command> sample_command();
+std::unique_ptr<Command> calibrate_command();
 std::unique_ptr<Command> predict_command();
 std::unique_ptr<Command> summary_command();
 std::unique_ptr<Command> density_fit_command();
@@ -20,6 +21,7 @@ inline constexpr CommandEntry kCommands[] = {
     {"check", "Show what is observed, latent and derived, with shapes", check_command},
     {"simulate", "Run a model forwards", simulate_command},
     {"sample", "Draw from the posterior", sample_command},
+    {"calibrate", "Fit the params by simulation, with no likelihood", calibrate_command},
     {"predict", "Run a model forwards from its posterior", predict_command},
     {"summary", "Summarise a saved run, or Stan's CSV files", summary_command},
     {"density", "Learn a density from a table, and use it", nullptr},

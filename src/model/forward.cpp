@@ -90,12 +90,6 @@ Tensor continue_vector(const Distribution& distribution, const Tensor& leading) 
   return concatenate(std::vector{leading, segment(locate(form, z).x, known, rest)});
 }
 
-Tensor draw_part(const Part& part, Binding& earlier) {
-  const Distribution distribution = earlier.distribution(part);
-  return part.given ? continue_vector(distribution, part.given)
-                    : distribution.family->draw(distribution);
-}
-
 /// Whether it is an output that the model computes, and a NaN in it can only be a failure rather
 /// than an element that is never defined.
 bool is_computed_output(const Quantity& quantity) {
@@ -107,25 +101,6 @@ bool is_computed_output(const Quantity& quantity) {
   };
   const std::vector<Expr> nodes = topological_order({&quantity.value.flat(), 1});
   return std::none_of(nodes.begin(), nodes.end(), holds_nan);
-}
-
-/// 1 if the requirements hold and no draw or output is NaN.
-Expr succeeds(const StoryPlan& plan, Binding& binding) {
-  Expr passes = 1.0;
-  for (const Group& group : plan.groups) {
-    const Tensor value = binding.value(group);
-    std::vector<Check> checks = at_place(plan.site(plan.first(group)).place, [&] {
-      return open_checks(plan, group, binding.distribution(group), value);
-    });
-    checks.push_back({equal(value, value)});
-    passes = passes * all_pass(checks);
-  }
-  for (const Quantity& quantity : plan.story.quantities) {
-    if (!is_computed_output(quantity)) continue;
-    const Tensor value = binding(quantity.value);
-    passes = passes * all_pass({{equal(value, value)}});
-  }
-  return passes;
 }
 
 /// Tells the story again with the values of a run that failed, which makes every check constant.
@@ -170,6 +145,38 @@ std::string describe_failed_run(StoryPlan plan, std::span<const Lanes> values, s
 }
 
 }  // namespace
+
+void refuse_factors(const Story& story) {
+  if (!story.factors.empty()) {
+    throw ModelError(story.factors[0].place,
+                     "a model with a `factor` cannot be simulated, since a factor does not say how "
+                     "to draw; `sample` conditions on it");
+  }
+}
+
+Tensor draw_part(const Part& part, Binding& earlier) {
+  const Distribution distribution = earlier.distribution(part);
+  return part.given ? continue_vector(distribution, part.given)
+                    : distribution.family->draw(distribution);
+}
+
+Expr succeeds(const StoryPlan& plan, Binding& binding) {
+  Expr passes = 1.0;
+  for (const Group& group : plan.groups) {
+    const Tensor value = binding.value(group);
+    std::vector<Check> checks = at_place(plan.site(plan.first(group)).place, [&] {
+      return open_checks(plan, group, binding.distribution(group), value);
+    });
+    checks.push_back({equal(value, value)});
+    passes = passes * all_pass(checks);
+  }
+  for (const Quantity& quantity : plan.story.quantities) {
+    if (!is_computed_output(quantity)) continue;
+    const Tensor value = binding(quantity.value);
+    passes = passes * all_pass({{equal(value, value)}});
+  }
+  return passes;
+}
 
 Supply supply_from_data(const Quantity& quantity) {
   if (!quantity.given) return {};

@@ -5,6 +5,7 @@
 #include <limits>
 #include <vector>
 
+#include "model/binding.hpp"
 #include "model/fit_input.hpp"
 #include "model/plan.hpp"
 
@@ -27,9 +28,17 @@ Supply supply_from_data(const Quantity& quantity);
 /// if the story cannot be run forwards.
 StoryPlan plan_forwards(Story story, const std::vector<Supply>& supplies);
 
-/// Runs such a plan once for each draw of the input. The result holds the quantities that it draws
-/// or that depend on draws, and those others for which `also` is true. Throws ModelError if any run
-/// fails: leaving some out would bias the rest.
+/// Throws ModelError if the story has a `factor`.
+void refuse_factors(const Story& story);
+
+/// A draw of a kDrawn part, as a function of noise.
+Tensor draw_part(const Part& part, Binding& earlier);
+/// 1 if the requirements hold and no draw or output is NaN.
+Expr succeeds(const StoryPlan& plan, Binding& binding);
+
+/// Runs a forward plan once for each draw of the input. The result holds the quantities that it
+/// draws or that depend on draws, and those others for which `also` is true. Throws ModelError if
+/// any run fails: leaving some out would bias the rest.
 Draws run_forwards(const StoryPlan& plan, const FitInput& input, std::uint64_t seed,
                    const std::function<bool(const Quantity&)>& also);
 

@@ -10,11 +10,7 @@ namespace pushforward {
 
 Draws simulate(const Story& story, const SimulateOptions& options) {
   if (options.draws == 0) throw InputError("a simulation needs at least 1 draw");
-  if (!story.factors.empty()) {
-    throw ModelError(story.factors[0].place,
-                     "a model with a `factor` cannot be simulated, since a factor does not say how "
-                     "to draw; `sample` conditions on it");
-  }
+  refuse_factors(story);
   Story pooled = pool_local_variables(story);
   std::vector<Supply> supplies;
   for (const Quantity& quantity : pooled.quantities) {

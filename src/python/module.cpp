@@ -21,6 +21,7 @@ void bind_sampling(nb::module_& module);
 void bind_models(nb::module_& module);
 void bind_runs(nb::module_& module);
 void bind_densities(nb::module_& module);
+void bind_calibration(nb::module_& module);
 
 namespace {
 
@@ -52,4 +53,5 @@ NB_MODULE(_core, module) {
   bind_models(module);
   bind_runs(module);
   bind_densities(module);
+  bind_calibration(module);
 }
