@@ -1,6 +1,8 @@
 #define PUSHFORWARD_SIMD_FILE "density/forest.cpp"
 #include "numerics/simd.hpp"
 
+#include <algorithm>
+
 #include "density/forest.hpp"
 #include "density/learners.hpp"
 #include "density/support.hpp"
@@ -9,24 +11,37 @@
 HWY_BEFORE_NAMESPACE();
 namespace pushforward::HWY_NAMESPACE {
 
-/// `bins` holds Forest::kRows bytes for each coordinate.
+/// The leaf of one tree that each row reaches. `bins` holds Forest::kRows bytes for each
+/// coordinate.
+HWY_INLINE void find_leaves(std::span<const Forest::Question> questions, const std::uint8_t* bins,
+                            std::uint8_t* reached) {
+  constexpr hn::CappedTag<std::uint8_t, 64> kBytes;
+  constexpr std::size_t kStride = hn::MaxLanes(kBytes);
+  constexpr std::size_t kVectors = Forest::kRows / kStride;
+  hn::Vec<decltype(kBytes)> leaves[kVectors];
+  _Pragma("GCC unroll 8") for (auto& leaf : leaves) leaf = hn::Zero(kBytes);
+  for (const Forest::Question& question : questions) {
+    const auto cut = hn::Set(kBytes, question.cut);
+    const std::uint8_t* column = bins + question.coordinate * Forest::kRows;
+    _Pragma("GCC unroll 8") for (std::size_t v = 0; v < kVectors; ++v) {
+      const auto above = hn::LoadU(kBytes, column + v * kStride) > cut;
+      leaves[v] = leaves[v] + leaves[v] - hn::VecFromMask(kBytes, above);
+    }
+  }
+  _Pragma("GCC unroll 8") for (std::size_t v = 0; v < kVectors; ++v) {
+    hn::Store(leaves[v], kBytes, reached + v * kStride);
+  }
+}
+
 void sum_trees(std::size_t depth, std::span<const Forest::Question> questions, const double* leaves,
                const std::uint8_t* bins, double* HWY_RESTRICT sums) {
-  const hn::CappedTag<std::uint8_t, 64> bytes;
   constexpr std::size_t kTogether = 4;  // Trees whose leaves are summed before a row's total.
   alignas(64) std::uint8_t reached[kTogether][Forest::kRows];
   const std::size_t trees = questions.size() / depth;
   for (std::size_t first = 0; first < trees; first += kTogether) {
     const std::size_t count = std::min(kTogether, trees - first);
     for (std::size_t t = 0; t < count; ++t) {
-      for (std::size_t row = 0; row < Forest::kRows; row += hn::Lanes(bytes)) {
-        auto leaf = hn::Zero(bytes);
-        for (const auto& [coordinate, cut] : questions.subspan((first + t) * depth, depth)) {
-          const auto bin = hn::LoadU(bytes, bins + coordinate * Forest::kRows + row);
-          leaf = leaf + leaf - hn::VecFromMask(bytes, bin > hn::Set(bytes, cut));
-        }
-        hn::Store(leaf, bytes, &reached[t][row]);
-      }
+      find_leaves(questions.subspan((first + t) * depth, depth), bins, reached[t]);
     }
     // Plain loads: a gather instruction is slower on most CPUs.
     const double* values = leaves + (first << depth);

@@ -169,8 +169,8 @@ ClassifierPointer learn_trees(const TreeOptions& options, const Contest& train,
   const Labelled labelled(train);
   std::vector<std::size_t> coordinates(labelled.points.dimension());
   std::iota(coordinates.begin(), coordinates.end(), 0);
-  std::vector<Forest::Thresholds> thresholds;
-  for (const std::size_t j : coordinates) thresholds.push_back(tree_thresholds(labelled.points, j));
+  std::vector<Forest::Thresholds> thresholds(coordinates.size());
+  for (const std::size_t j : coordinates) thresholds[j] = tree_thresholds(labelled.points, j);
   BinnedRows rows(labelled, thresholds);
   BinnedRows judges(Labelled(held_out), thresholds);
 

@@ -8,7 +8,7 @@
 
 #undef PUSHFORWARD_UNROLLED
 #define PUSHFORWARD_UNROLLED(i, count) \
-  _Pragma("GCC unroll 8") for (std::size_t i = 0; i < (count); ++i)
+  _Pragma("GCC unroll 8") for (std::size_t i = 0; (i) < (count); ++(i))
 
 HWY_BEFORE_NAMESPACE();
 namespace pushforward::HWY_NAMESPACE {
