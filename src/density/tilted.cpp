@@ -25,6 +25,7 @@ constexpr std::size_t kMostRejectionBatch = 100'000;
 /// Limits on the effective size that one annealed run is asked for.
 constexpr double kLeastAnnealedEss = 1000;
 constexpr double kMostAnnealedEss = 50'000;
+constexpr std::size_t kMostAnnealedEvaluations = 1'000'000;
 
 class TiltedEvaluator final : public Evaluator {
  public:
@@ -75,17 +76,26 @@ Population anneal(const Tilted& tilted, double ess, Random random) {
   return sample_population(std::make_shared<TiltedTarget>(tilted),
                            {.finish = Finish::kWeights,
                             .seed = random.bits(),
-                            .ess = std::clamp(ess, kLeastAnnealedEss, kMostAnnealedEss)});
+                            .ess = std::clamp(ess, kLeastAnnealedEss, kMostAnnealedEss),
+                            .max_evaluations = kMostAnnealedEvaluations});
 }
 
-Examples annealed_draws(const Tilted& tilted, double ess, Random random) {
-  const Population fit = anneal(tilted, ess, random);
+Examples draws_of(const Population& fit) {
   Examples draws(Batch(fit.weights.size(), fit.draws.columns()), fit.weights);
   for (std::size_t j = 0; j < fit.draws.columns(); ++j) {
     const std::span<const double> column = fit.draws.column(j);
     for (std::size_t i = 0; i < draws.size(); ++i) draws.points(i, j) = column[i];
   }
   return draws;
+}
+
+Examples trusted_annealed_draws(const Tilted& tilted, double ess, Random random) {
+  for (std::uint64_t attempt = 0; attempt < 2; ++attempt) {
+    const Population fit = anneal(tilted, ess, random.split(attempt));
+    if (fit.verdict.trusted) return draws_of(fit);
+  }
+  throw Error(
+      "the density's weights are degenerate, and annealing gave no draws that can be trusted");
 }
 
 double efficiency_of(std::span<const double> weights) {
@@ -135,7 +145,7 @@ Examples weighted_draws(const Tilted& tilted, std::size_t count, Random random) 
   const double efficiency = efficiency_of(draws.weights);
   if (efficiency > 0.25) return draws;
   draws = efficiency < kLeastEfficiency
-              ? annealed_draws(tilted, wanted / 2, random.split(1))
+              ? draws_of(anneal(tilted, wanted / 2, random.split(1)))
               : from_start(wanted * std::min(kMostOversampling, 0.5 / efficiency), random.split(1));
   const double total = std::accumulate(draws.weights.begin(), draws.weights.end(), 0.0);
   return thin_draws(draws, total / wanted, random.split(2));
@@ -176,7 +186,7 @@ Batch independent_draws(const Tilted& tilted, const Normaliser& normaliser, std:
     Examples draws;
     double ceiling = 1;
     if (normaliser.annealed()) {
-      draws = annealed_draws(tilted, 4 * left, random.split(2 * batch));
+      draws = trusted_annealed_draws(tilted, 4 * left, random.split(2 * batch));
       ceiling = weight_ceiling(draws.weights);
     } else {
       const double size = std::min<double>(1.02 * left / acceptance + 4, kMostRejectionBatch);

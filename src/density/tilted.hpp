@@ -25,7 +25,7 @@ Examples weighted_draws(const Tilted& tilted, std::size_t count, Random random);
 /// is needed and fails.
 Normaliser estimate_normaliser(const Tilted& tilted, double tolerance, Random random);
 
-/// Thins weighted draws by rejection.
+/// Thins weighted draws by rejection. Throws Error if annealing is needed and cannot be trusted.
 Batch independent_draws(const Tilted& tilted, const Normaliser& normaliser, std::size_t count,
                         Random random);
 
