@@ -55,8 +55,9 @@ class Trajectories {
       if (block_.asking[i] == 0 || error < kDivergentError) continue;
       count_lost_trajectory(block_, i);
       // A shorter step would meet the wall too, so as in NUTS it counts against the last one alone.
-      if (block_.proposal.log_target()[i] == kLogOfZero)
+      if (block_.proposal.log_target()[i] == kLogOfZero) {
         block_.statistics[kAcceptance][i] = 1 - 1.0 / step;
+      }
       abandon(i);
     }
   }
@@ -80,8 +81,9 @@ class Trajectories {
     block_.asking[lane] = 0;
     leapfrog().set(lane, 0);
     const std::span<Lanes> proposal = block_.proposal.all();
-    for (std::size_t j = 0; j < proposal.size(); ++j)
+    for (std::size_t j = 0; j < proposal.size(); ++j) {
       proposal[j][lane] = block_.current.all()[j][lane];
+    }
     for (Lanes& component : momentum()) component[lane] = 0;
   }
 

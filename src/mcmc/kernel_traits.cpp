@@ -56,8 +56,9 @@ KernelTraits traits_of(const Hamiltonian& kernel) {
 }
 
 KernelTraits traits_of(const Nuts& kernel) {
-  if (kernel.max_depth == 0 || kernel.max_depth > kDeepestTree)
+  if (kernel.max_depth == 0 || kernel.max_depth > kDeepestTree) {
     return {0, "max_depth must be 1 to 20"};
+  }
   return {(std::size_t{1} << kernel.max_depth) - 1, unless_good_step(kernel.step_size)};
 }
 

@@ -21,6 +21,7 @@ constexpr double kNearlyNormalWidth = 2;
 constexpr double kLeastGainOfALayer = 1.5;
 // Beyond this width a second affine layer is tried.
 constexpr double kFarFromNormalWidth = 10;
+// As a share of a random walk's step.
 constexpr double kBlur = 0.2;
 constexpr std::size_t kDrawsForCentring = 128;
 
@@ -127,12 +128,13 @@ Batch latest_draws(const Batch& draws, std::size_t most) {
 
 bool all_finite(const Batch& batch) {
   double sum = 0;
-  for (const Lanes& lanes : batch.lanes())
+  for (const Lanes& lanes : batch.lanes()) {
     sum += std::reduce(lanes.values.begin(), lanes.values.end());
+  }
   return std::isfinite(sum);
 }
 
-// The same draws under a better centring, with their densities. It is empty if there is none.
+// The same draws under a better centring, with their densities.
 struct RecentredDraws {
   std::shared_ptr<const Target> target;
   TrainingSet training;
@@ -157,8 +159,9 @@ std::optional<RecentredDraws> recentre_draws(const RunPlan& plan, const Batch& d
   if (plan.uses_gradients) training.gradients = Batch(draws.size(), draws.dimension());
   moved.target->evaluator()->log_density(training.draws, training.log_densities,
                                          plan.uses_gradients ? &training.gradients : nullptr);
-  if (!all_finite(moved.chains) || !all_finite(training.draws) || !all_finite(training.gradients))
+  if (!all_finite(moved.chains) || !all_finite(training.draws) || !all_finite(training.gradients)) {
     return {};
+  }
   return moved;
 }
 
@@ -180,15 +183,17 @@ class MapContest {
   }
 
   void enter_new_fits() {
-    if (!plan_.uses_gradients)
+    if (!plan_.uses_gradients) {
       return enter(options_.nonlinear ? nonlinear_fit() : affine_fit(training_));
+    }
     enter(affine_fit(training_));
     // One fit undoes only so much: rounding bounds its condition number, and the budget its rank.
     if (quality.most_width > kFarFromNormalWidth) {
       TrainingSet pushed{.draws = training_.draws, .gradients = training_.gradients};
       map_forward(*map, pushed.draws, pushed.gradients);
-      if (all_finite(pushed.draws) && all_finite(pushed.gradients))
+      if (all_finite(pushed.draws) && all_finite(pushed.gradients)) {
         enter(compose({map, affine_fit(pushed)}), kLeastGainOfALayer);
+      }
     }
     if (options_.nonlinear && options_.work > kLeastNonlinearWork &&
         quality.most_width > kNearlyNormalWidth) {

@@ -16,6 +16,7 @@ constexpr double kLogMassNoise = 3;
 // Without gradients the volume of a mode is unknown, so allow this many nats per dimension.
 constexpr double kUnknownLogVolume = 3;
 
+// A chain that would catch up in so many more windows is not dropped.
 constexpr double kWindowsToCatchUp = 2;
 constexpr double kHighestAutocorrelation = 0.999;
 
@@ -102,8 +103,9 @@ WindowMixing measure_mixing(const Trace& window) {
     mixing.own_autocorrelation = std::max(mixing.own_autocorrelation, column.own_autocorrelation);
   }
   const ColumnMixing of_density = mixing_of_column(window.statistics, kLogDensity, window.width);
-  if (of_density.variance > 0)
+  if (of_density.variance > 0) {
     mixing.disagreement = std::max(mixing.disagreement, of_density.disagreement);
+  }
   // Half of the expected maximum of the noise, since the worst coordinate is often truly the worst.
   const double luck =
       std::sqrt(std::log(dimension) / 2 / static_cast<double>(window.points.size()));
@@ -146,8 +148,7 @@ Standings rank_chains(const Trace& window, double slack) {
   for (std::size_t chain = 0; chain < chains; ++chain) {
     if (chain != best && deficit(chain) <= margin) front.push_back(chain);
   }
-  Standings standings{
-      .any_lag = front.size() < chains, .leader_count = front.size(), .rises = std::move(rises)};
+  Standings standings{.best = best, .leader_count = front.size(), .rises = std::move(rises)};
   for (std::size_t chain = 0, copies = 0; chain < chains; ++chain) {
     const bool lags = chain != best && !(deficit(chain) <= margin);
     standings.leaders.push_back(lags ? front[copies++ % front.size()] : chain);

@@ -31,7 +31,7 @@ WindowMixing measure_mixing(const Trace& window);
 struct Standings {
   /// For each chain: itself, or if it lags, a chain that does not.
   std::vector<std::size_t> leaders;
-  bool any_lag = false;
+  std::size_t best = 0;
   std::size_t leader_count = 0;
   /// For each chain, by how many nats it lags, and how many it gained across the window.
   std::vector<double> deficits;

@@ -13,8 +13,9 @@ namespace {
 
 const char* reason_for_method(const RunPlan& plan, Method chosen) {
   if (plan.options.method != Method::kAuto || plan.options.proposal) return "";
-  if (chosen == Method::kHamiltonian)
+  if (chosen == Method::kHamiltonian) {
     return ", since under the map one length suits every trajectory";
+  }
   if (chosen == Method::kNuts) return ", since trajectories must be long, or meet walls";
   return ", since there is no gradient to follow";
 }
@@ -42,8 +43,9 @@ bool Run::advance(const Proceed& proceed) {
 }
 
 bool Run::tell(const Monitor& monitor) const {
-  if (sampling_)
+  if (sampling_) {
     return monitor({"sampling", sampling_->fraction_done(), sampling_->progress_in_words()});
+  }
   if (!warmup_) return monitor({"finding a start"});
   return monitor({"warm-up", warmup_->fraction_done(), warmup_->chains().map()->describe()});
 }

@@ -34,11 +34,13 @@ Method resolve_method(const Structure& structure, const SampleOptions& options) 
   require_option(!hamiltonian || !options.proposal,
                  "a proposal of your own goes with the method auto, transport or metropolis");
   const bool can_glide = structure.has_gradient && structure.discrete.size() < structure.dimension;
-  if (options.method == Method::kAuto && (!can_glide || options.proposal))
+  if (options.method == Method::kAuto && (!can_glide || options.proposal)) {
     return Method::kTransport;
+  }
   return options.method;
 }
 
+// Work is counted in multiplications of a fit, about four to the nanosecond.
 double work_of_evaluation(const Structure& structure) {
   constexpr double kWorkPerOperation = 0.5;
   constexpr double kBlackBox = 1e5;
@@ -53,7 +55,7 @@ double work_of_evaluation(const Structure& structure) {
 }
 
 double cost_of_draw(const Structure& structure, const SampleOptions& options) {
-  const double kWorkPerStoredValue = 120;
+  constexpr double kWorkPerStoredValue = 120;
   constexpr double kReportShare = 0.3;
   const double values = column_count(kept_variables(structure, options.keep));
   return (structure.black_box ? 0 : kReportShare) +
@@ -68,8 +70,9 @@ std::vector<Variable> kept_variables(const Structure& structure,
   std::vector<Variable> kept;
   for (const Variable& variable : structure.variables) {
     names.push_back(variable.name);
-    if (keep.empty() || std::count(keep.begin(), keep.end(), variable.name) > 0)
+    if (keep.empty() || std::count(keep.begin(), keep.end(), variable.name) > 0) {
       kept.push_back(variable);
+    }
   }
   for (const std::string& name : keep) {
     if (std::count(names.begin(), names.end(), name) > 0) continue;

@@ -144,8 +144,9 @@ void Sampling::record_leg() {
   const std::size_t rows = recorder_.rows() + unrecorded_.rows();
   const std::size_t at_once =
       kValuesAllocatedAtOnce / (chains_.size() * (recorder_.draws().columns() + kStatisticCount));
-  if (rows > recorder_.draws().length())
+  if (rows > recorder_.draws().length()) {
     recorder_.resize(std::min(goal_, std::max(2 * rows, at_once)));
+  }
   recorder_.add(unrecorded_);
   if (plan_->options.adapt_every) fill_reservoir(unrecorded_);
   unrecorded_ = {};

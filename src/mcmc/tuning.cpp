@@ -166,8 +166,9 @@ void Tuning::adapt_length(std::span<const Kernel> kernels, const WindowMixing& m
   wall_share_ = wall_share;
   std::vector<Hamiltonian> trajectories;
   for (const Kernel& kernel : kernels) {
-    if (const auto* trajectory = std::get_if<Hamiltonian>(&kernel))
+    if (const auto* trajectory = std::get_if<Hamiltonian>(&kernel)) {
       trajectories.push_back(*trajectory);
+    }
   }
   if (trajectories.empty()) return;
   const double rho = thin == 1 ? mixing.autocorrelation
@@ -185,8 +186,9 @@ void Tuning::follow(const Lesson& lesson) {
     return;
   }
   const double easing = lesson.before.steepness / lesson.after.steepness;
-  if (std::isnormal(easing))
+  if (std::isnormal(easing)) {
     step_ = std::clamp(step_ * easing, kShortestStep, std::max(step_, 1.0));
+  }
   // After a great gain the widest coordinate is all that is known. Otherwise it gives a lower
   // bound,
   // which is halved in its excess since it is the largest of many noisy estimates.

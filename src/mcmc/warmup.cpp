@@ -27,9 +27,6 @@ constexpr std::size_t kLegsPerWindow = 8;
 constexpr std::size_t kMostRows = 256;
 constexpr std::size_t kMostStoredNumbers = 1 << 22;
 
-// Chains have settled once their halves disagree less than this: each then spans several
-// autocorrelation times.
-constexpr double kSettledDisagreement = 0.45;
 // A window is repeated, not doubled, while the map's loss falls by this factor.
 constexpr double kRapidGain = 2;
 constexpr std::size_t kMostRepeatedWindows = 12;
@@ -38,11 +35,7 @@ constexpr std::size_t kMostRepeatedWindows = 12;
 constexpr double kLeastWorthwhileShare = 0.08;
 constexpr double kMostWorthwhileShare = 0.4;
 
-// Separate modes: chains that forget their past this many times in a window, yet disagree this
-// much, so often.
-constexpr double kOwnTimesInWindow = 6;
-constexpr double kApartDisagreement = 0.6;
-constexpr std::size_t kRowsToShowModes = 16;
+// Chains are in separate modes once they have stayed apart in so many windows.
 constexpr std::size_t kWindowsApart = 2;
 
 // An improper posterior: a coordinate's spread grows by this factor, in so many windows, or to
@@ -51,45 +44,15 @@ constexpr double kRunawayGrowth = 2;
 constexpr std::size_t kRunawayWindows = 8;
 constexpr double kRunawaySpread = 1e100;
 
-// In the first windows a chain may be on its way to a better place, so it is dropped only if it
-// lags by this many nats, and this many more per dimension.
-constexpr std::size_t kWindowsOfGrace = 6;
-constexpr std::size_t kWindowsToSpread = 3;
-constexpr double kHopelessDeficit = 100;
-constexpr double kHopelessDeficitPerDimension = 3;
-
-// A chain that gains this many nats in a window, plus one per dimension, is far below the mass.
-constexpr double kFastRise = 50;
+// These bound the returns to climbing, and from sampling.
 constexpr std::size_t kMostWindowsToClimb = 20;
+constexpr std::size_t kMostReopenings = 5;
 // Chains that have not settled after so many windows may need a nonlinear map to do so.
 constexpr std::size_t kWindowsBeforeNonlinear = 12;
 // The share of the sampling to come that fitting a map may cost.
 constexpr double kFittingShare = 0.1;
 // Beyond this rate, divergences among settled chains are not just the step's own fluctuations.
 constexpr double kWorryingDivergenceRate = 0.002;
-constexpr std::size_t kMostReopenings = 5;
-
-// The indices of a window's draws, with each chain replaced by another.
-std::vector<std::size_t> substituted(std::span<const std::size_t> chains, std::size_t rows) {
-  std::vector<std::size_t> indices;
-  for (std::size_t row = 0; row < rows; ++row) {
-    for (const std::size_t chain : chains) indices.push_back(row * chains.size() + chain);
-  }
-  return indices;
-}
-
-// A map that is far too narrow in one direction confines the chains to a slab, inside which every
-// coordinate of the target mixes well. Only the reference space shows them creeping across it.
-bool mixes_in_reference_space(const TransportMap& map, Trace window) {
-  map_forward(map, window.points);
-  return measure_mixing(window).disagreement < kSettledDisagreement;
-}
-
-bool stay_apart(const WindowMixing& mixing, std::size_t rows) {
-  const double own_time = (1 + mixing.own_autocorrelation) / (1 - mixing.own_autocorrelation);
-  return rows >= kRowsToShowModes && mixing.disagreement > kApartDisagreement &&
-         own_time * kOwnTimesInWindow < rows;
-}
 
 std::size_t longest_window(const RunPlan& plan) {
   return plan.uses_gradients ? kLongestWindow : kLongestWalk;
@@ -172,42 +135,15 @@ bool Warmup::advance(const Proceed& proceed) {
   return true;
 }
 
-Warmup::Review Warmup::review_window() const {
-  // A chain that is still near a mode lies d/2 nats above one that has spread out.
-  const double slack = schedule_.windows < kWindowsToSpread ? plan_->structure().dimension : 0;
-  Review review{.standings = rank_chains(window_, slack)};
-  if (review.standings.any_lag)
-    review.leaders = window_.select(substituted(review.standings.leaders, window_.rows()));
-  const Trace& draws = review.standings.any_lag ? review.leaders : window_;
-  review.mixing = measure_mixing(draws);
-  const bool leaders_settled =
-      4 * review.standings.leader_count >= window_.width &&
-      review.mixing.disagreement < kSettledDisagreement &&
-      (plan_->uses_gradients || mixes_in_reference_space(*chains_.map(), draws));
-  review.settled = leaders_settled && !review.standings.any_lag;
-  // Until the leaders have settled, their own heights mean little.
-  const bool early = !leaders_settled && schedule_.windows < kWindowsOfGrace;
-  const double hopeless =
-      kHopelessDeficit + kHopelessDeficitPerDimension * plan_->structure().dimension;
-  review.survivors = choose_survivors(review.standings, early ? hopeless : 0);
-
-  const Standings& standings = review.standings;
-  const std::size_t top = std::min_element(standings.deficits.begin(), standings.deficits.end()) -
-                          standings.deficits.begin();
-  review.rising = standings.rises[top] > kFastRise + plan_->structure().dimension;
-
-  review.cost = static_cast<double>(window_tally_.evaluations);
-  review.transition_cost =
-      review.cost / static_cast<double>(window_.points.size() * schedule_.thin);
-  review.autocorrelation_time = review.mixing.autocorrelation_time * schedule_.thin;
-  review.sampling_cost = plan_->ess * review.autocorrelation_time * review.transition_cost;
-  return review;
+double Warmup::sampling_cost(const WindowReview& review) const {
+  return plan_->ess * review.mixing.autocorrelation_time * window_tally_.evaluations /
+         window_.points.size();
 }
 
-LessonOptions Warmup::lesson_options(const Review& review) const {
+LessonOptions Warmup::lesson_options(const WindowReview& review) const {
   const bool plain = plan_->method == Method::kMetropolis;
-  const double evaluations =
-      std::max(review.cost, review.settled ? kFittingShare * review.sampling_cost : 0);
+  const double evaluations = std::max<double>(
+      window_tally_.evaluations, review.settled ? kFittingShare * sampling_cost(review) : 0);
   return {.work = plan_->evaluation_work * evaluations,
           .recentre = !plain && evaluations_left() > 4 * window_.points.size(),
           .nonlinear = !plain && (review.settled || schedule_.windows >= kWindowsBeforeNonlinear),
@@ -219,24 +155,26 @@ LessonOptions Warmup::lesson_options(const Review& review) const {
 // state to resume from.
 void Warmup::close_window() {
   if (schedule_.phase == Phase::kTuning) return close_tuning_window();
-  const Review review = review_window();
+  const WindowReview review = review_window(window_, *chains_.map(), schedule_.windows);
   const WindowMixing& mixing = review.mixing;
   const Lesson lesson =
-      learn_map(*plan_, chains_, review.standings.any_lag ? review.leaders : window_,
+      learn_map(*plan_, chains_, review.any_lag() ? review.leaders : window_,
                 chains_.points().select(review.survivors), lesson_options(review));
   restart_chains(lesson);
   const bool spreading = watch_for_runaway(review);
-  const bool apart = !review.standings.any_lag && stay_apart(mixing, window_.rows());
+
   schedule_.unsettled = review.settled ? 0 : mixing.most_disputed_coordinate + 1;
-  schedule_.apart = apart ? schedule_.apart + 1 : 0;
-  autocorrelation_time_ = review.autocorrelation_time;
-  transition_cost_ = review.transition_cost;
+  schedule_.apart = review.apart ? schedule_.apart + 1 : 0;
+  autocorrelation_time_ = mixing.autocorrelation_time * schedule_.thin;
+  transition_cost_ =
+      static_cast<double>(window_tally_.evaluations) / (window_.points.size() * schedule_.thin);
 
   const double trajectories = std::max<double>(window_tally_.trajectories, 1);
   tuning_.adapt_length(tuning_.learning_kernels(), mixing, schedule_.thin,
                        window_tally_.walls / trajectories);
-  if (review.settled && window_tally_.divergences > 1 + kWorryingDivergenceRate * trajectories)
+  if (review.settled && window_tally_.divergences > 1 + kWorryingDivergenceRate * trajectories) {
     tuning_.take_more_care();
+  }
   tuning_.follow(lesson);
   open_next_window(review, lesson.gain(), spreading);
 }
@@ -249,22 +187,23 @@ void Warmup::close_tuning_window() {
   open_window(Phase::kDone, 0);
 }
 
-void Warmup::open_next_window(const Review& review, double gain, bool spreading) {
+void Warmup::open_next_window(const WindowReview& review, double gain, bool spreading) {
   if (review.rising && plan_->uses_gradients && schedule_.windows < kMostWindowsToClimb &&
       evaluations_left() > plan_->max_evaluations / 4) {
     schedule_.phase = Phase::kClimbing;
     return;
   }
   const std::size_t length = schedule_.rows * schedule_.thin;
-  const bool unsteady = gain > kRapidGain || review.standings.any_lag;
+  const bool unsteady = gain > kRapidGain || review.any_lag();
   const bool repeat =
       !review.settled && (spreading || (unsteady && schedule_.windows < kMostRepeatedWindows));
   const std::size_t next = repeat ? length : 2 * length;
   const double share = std::clamp(kLeastWorthwhileShare + std::log(gain) / 2, kLeastWorthwhileShare,
                                   kMostWorthwhileShare);
-  const bool worthwhile = !review.settled || 2 * review.cost < share * review.sampling_cost;
+  const bool worthwhile =
+      !review.settled || 2.0 * window_tally_.evaluations < share * sampling_cost(review);
   const bool possible = next <= longest_window(*plan_) && !found_separate_modes() &&
-                        3 * review.cost < evaluations_left();
+                        3 * window_tally_.evaluations < evaluations_left();
   if ((worthwhile && possible) || plan_->options.warmup) return open_window(Phase::kLearning, next);
   if (schedule_.spreading >= kRunawayWindows) report_runaway();
   open_window(Phase::kTuning, std::max(kTuningWindow, length / 4));
@@ -292,20 +231,25 @@ void Warmup::restart_chains(const Lesson& lesson) {
 
 // Returns whether the widest coordinate has spread much further. With gradients the map finds any
 // finite scale in a few windows; a random walk may need many, and gets them.
-bool Warmup::watch_for_runaway(const Review& review) {
+bool Warmup::watch_for_runaway(const WindowReview& review) {
   const std::vector<double> before = std::exchange(spreads_, review.mixing.spreads);
-  const std::size_t widest = std::max_element(spreads_.begin(), spreads_.end()) - spreads_.begin();
+  const std::size_t widest = widest_coordinate();
   const bool grew = !before.empty() && spreads_[widest] > kRunawayGrowth * before[widest] &&
-                    !review.rising && !review.standings.any_lag;
+                    !review.rising && !review.any_lag();
   schedule_.spreading = review.settled ? 0 : schedule_.spreading + grew;
   if (spreads_[widest] > kRunawaySpread ||
-      (plan_->uses_gradients && schedule_.spreading >= 2 * kRunawayWindows))
+      (plan_->uses_gradients && schedule_.spreading >= 2 * kRunawayWindows)) {
     report_runaway();
+  }
   return grew;
 }
 
+std::size_t Warmup::widest_coordinate() const {
+  return std::max_element(spreads_.begin(), spreads_.end()) - spreads_.begin();
+}
+
 void Warmup::report_runaway() const {
-  const std::size_t widest = std::max_element(spreads_.begin(), spreads_.end()) - spreads_.begin();
+  const std::size_t widest = widest_coordinate();
   throw Error(fmt::format(
       "the posterior seems improper: {} runs away, and has spread over {:.2g}. Give it a proper "
       "prior, or data that bear on it",

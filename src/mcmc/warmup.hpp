@@ -8,6 +8,7 @@
 
 #include "mcmc/start.hpp"
 #include "mcmc/tuning.hpp"
+#include "mcmc/window_review.hpp"
 
 namespace pushforward {
 
@@ -78,31 +79,17 @@ class Warmup {
         {"spreading", &Schedule::spreading}};
   };
 
-  /// What a window of learning showed. Costs are in evaluations.
-  struct Review {
-    Standings standings;
-    /// The window with leaders in place of the chains that lag, if any do.
-    Trace leaders;
-    WindowMixing mixing;
-    bool settled = false;
-    /// The leaders are far below the mass, and still rising fast.
-    bool rising = false;
-    std::vector<std::size_t> survivors;
-    double cost = 0;
-    double transition_cost = 0;
-    double autocorrelation_time = 0;
-    double sampling_cost = 0;
-  };
-
   std::size_t evaluations_left() const;
-  Review review_window() const;
-  LessonOptions lesson_options(const Review& review) const;
+  /// The evaluations that sampling would take, were it to begin now.
+  double sampling_cost(const WindowReview& review) const;
+  LessonOptions lesson_options(const WindowReview& review) const;
   void open_window(Phase phase, std::size_t transitions);
-  void open_next_window(const Review& review, double gain, bool spreading);
+  void open_next_window(const WindowReview& review, double gain, bool spreading);
   bool climb_again(const Proceed& proceed);
   void close_window();
   void close_tuning_window();
-  bool watch_for_runaway(const Review& review);
+  bool watch_for_runaway(const WindowReview& review);
+  std::size_t widest_coordinate() const;
   [[noreturn]] void report_runaway() const;
   void restart_chains(const Lesson& lesson);
 

@@ -82,8 +82,9 @@ std::optional<Matrix> balancing_covariance(const Batch& points, const Batch& gra
 }
 
 double whitened_squares(const Matrix& lower, Batch points) {
-  for (std::size_t b = 0; b < points.blocks(); ++b)
+  for (std::size_t b = 0; b < points.blocks(); ++b) {
     lane_algebra::solve_lower(lower, points.block(b));
+  }
   return sum_of_products(points, points);
 }
 

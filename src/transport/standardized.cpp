@@ -50,8 +50,9 @@ WeightedMoments moments_by_share(const Batch& batch, std::span<const Lanes> shar
   });
   for (std::size_t j = 0; j < batch.dimension(); ++j) {
     const double mean = moments.mean[j];
-    if (!std::isfinite(mean))
+    if (!std::isfinite(mean)) {
       throw InputError("a map cannot learn from numbers that are not finite");
+    }
     if (moments.variance[j] < kLeastRelativeVariance * mean * mean) moments.variance[j] = 0;
   }
   return moments;

@@ -17,10 +17,10 @@ struct AffineOptions {
 
 /// The diagonal, low-rank or dense map that does best on held-out draws.
 ///
-/// With gradients it minimises the Fisher divergence from a standard normal (Seyboldt et al.,
-/// nutpie), which recovers a normal target exactly from any d + 1 points, wherever they lie.
-/// Without them it maximises the likelihood, with correlations shrunk as held-out draws advise.
-/// Throws InputError unless some draw has weight, and all that do are finite.
+/// With gradients it minimises the Fisher divergence from a standard normal (as nutpie does), which
+/// recovers a normal target exactly from any d + 1 points, wherever they lie. Without them it
+/// maximises the likelihood, with correlations shrunk as held-out draws advise. Throws InputError
+/// unless some draw has weight, and all that do are finite.
 MapPointer fit_affine_map(const TrainingSet& training, const AffineOptions& options = {});
 
 }  // namespace pushforward
