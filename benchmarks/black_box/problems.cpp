@@ -161,6 +161,13 @@ Problem gauss(std::size_t size) {
   return problem;
 }
 
+// A strongly correlated Gaussian under uniform priors, which bend it in the sampler's coordinates.
+Problem boxed() {
+  return alike(30, Prior::uniform(-10, 10), 1, 0.4, 30 * std::log(0.4 / 20), [](Point x) {
+    return log_autoregression(30, 0.97, [&](std::size_t i) { return (x[i] - 1) / 0.4; });
+  });
+}
+
 // A flat likelihood inside the unit ball, and none outside.
 Problem ball() {
   return alike(5, Prior::uniform(-2, 2), 0, std::sqrt(1.0 / 7), std::log(8 * pi * pi / 15 / 1024),
@@ -215,6 +222,7 @@ const std::map<std::string, std::function<Problem()>>& problems() {
       {"gauss50", [] { return gauss(50); }},
       {"gauss100", [] { return gauss(100); }},
       {"ball", ball},
+      {"boxed30", boxed},
       {"narrow2", [] { return unequal(2, 0.1); }},
       {"narrow4", [] { return unequal(4, 0.2); }},
       {"narrow10", [] { return unequal(10, 0.7); }},

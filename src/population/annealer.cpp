@@ -41,6 +41,8 @@ constexpr std::size_t kPoorGenerationsToWalk = 3;
 constexpr std::size_t kStagesPerExploration = 4;
 constexpr double kAlarmingFall = 0.6;
 constexpr std::size_t kMostComponents = 64;
+// Beyond this, a choice of terms is costly, and a few points cannot found a component.
+constexpr std::size_t kManyDimensions = 16;
 // A light mode may yet grow, so while β < 1 it is kept longer, and gets enough draws to be
 // followed.
 constexpr double kNegligibleWhileAnnealing = 1e-9;
@@ -54,7 +56,7 @@ constexpr double kLeapError = 1;
 constexpr std::size_t kFewestDimensionsToLeap = 12;
 // Of the heaviest component, which the Gaussian replaces.
 constexpr double kLeastWeightToLeap = 0.9;
-constexpr double kLeapEfficiency = 0.15;
+constexpr double kLeapEfficiency = 0.1;
 constexpr std::size_t kMostFailedLeaps = 3;
 
 // Walkers move until they have forgotten about this share of where they began.
@@ -69,6 +71,26 @@ double efficiency_of(const Cloud& generation, double beta) {
 LearnedDensity proposal_of(const MapMixture& mixture, double beta) {
   const double least_weight = beta == 1 ? kLeastWeightAtTheEnd : kLeastWeightWhileAnnealing;
   return mixture.density(kTailShare, std::min(least_weight, 0.5 / mixture.maps.size()));
+}
+
+// A likelihood may be nearer to a Gaussian in a black box's own parameters than in the coordinates.
+std::optional<Quadratic> best_quadratic(const Pool& pool, double beta, const Target& target) {
+  Cloud all = pool.merged();
+  for (std::size_t i = 0; i < all.size(); ++i) all.log_densities[i] -= all.log_priors[i];
+  const TrainingSet training{std::move(all.points), pool.weights(beta),
+                             std::move(all.log_densities)};
+  std::optional<Quadratic> own;
+  if (target.structure().black_box && target.structure().has_prior) {
+    own = Quadratic::fit(training, [&target](const Batch& points) {
+      Batch parameters = points;
+      target.evaluator()->report(points, {}, parameters);
+      return parameters;
+    });
+    if (own && own->error() < kLeapError) return own;
+  }
+  std::optional<Quadratic> plain =
+      Quadratic::fit(training, [](const Batch& points) { return points; });
+  return own && !(plain && plain->error() < own->error()) ? own : plain;
 }
 
 double planned_ess(const Ledger& ledger) {
@@ -154,10 +176,7 @@ bool Annealer::leap() {
       mixture.weights[main] < kLeastWeightToLeap || failed_leaps_ == kMostFailedLeaps) {
     return false;
   }
-  Cloud all = pool_.merged();
-  for (std::size_t i = 0; i < all.size(); ++i) all.log_densities[i] -= all.log_priors[i];
-  const std::optional<Quadratic> quadratic =
-      Quadratic::fit({std::move(all.points), pool_.weights(beta_), std::move(all.log_densities)});
+  const std::optional<Quadratic> quadratic = best_quadratic(pool_, beta_, ledger_.target());
   if (!quadratic) return false;
   const double beta = std::min(1.0, beta_ + kLeapError / quadratic->error());
   if (pool_.ess(beta) >= least_ess_) return false;
@@ -253,7 +272,9 @@ void Annealer::refit() {
     mixture_ = {{gaussian_frame(thinned(training, effort.most_draws))}, {1}};
     efficiency_ = 0;
   }
-  if (efficiency_ < kGoodEfficiency) effort.search = Search::kTerms;
+  const bool many = ledger_.dimension() > kManyDimensions;
+  if (efficiency_ < (many && !at_the_end ? kFairEfficiency / 2 : kGoodEfficiency))
+    effort.search = Search::kTerms;
   const bool due = at_the_end || ++unexplored_stages_ >= kStagesPerExploration ||
                    efficiency_ <= kAlarmingFall * explored_efficiency_;
   explored_efficiency_ = std::max(explored_efficiency_, efficiency_);
@@ -263,7 +284,8 @@ void Annealer::refit() {
     effort.search = Search::kAllFrames;
     effort.max_components = kMostComponents;
   }
-  mixture_ = adopt_orphans(improve(mixture_, training, effort), training, kMostComponents);
+  mixture_ = improve(mixture_, training, effort);
+  if (!many) mixture_ = adopt_orphans(std::move(mixture_), training, kMostComponents);
   proposal_ = proposal_of(mixture_, beta_);
 }
 

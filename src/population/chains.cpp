@@ -12,7 +12,9 @@
 namespace pushforward {
 namespace {
 
+// Chains whose jumps are mostly accepted are as cheap as weights, and have their default ESS.
 constexpr double kDefaultChainEss = 2000;
+constexpr double kAmpleAcceptance = 0.6;
 // Each chain is several walkers' paths, end to end, so that a sweep keeps many workers busy.
 constexpr std::size_t kFewestWalkers = 64;
 // Tuning ends when jumps have renewed each walker so often, or after so many pairs of sweeps.
@@ -41,6 +43,7 @@ class ChainSampler {
 
   void run() {
     tune();
+    if (!options_.ess && jump_acceptance_ > kAmpleAcceptance) wanted_ = kDefaultWeightedEss;
     warmup_ = ledger_.used();
     const std::size_t per_chain = count_ / options_.chains;
     std::size_t next_check = options_.draws ? (*options_.draws - 1) / per_chain + 1 : kFewestSweeps;

@@ -9,6 +9,9 @@
 
 namespace pushforward {
 
+/// Warm-up costs about as much, so a smaller default would save little.
+inline constexpr double kDefaultWeightedEss = 10'000;
+
 /// Draws, in the target's coordinates and chain after chain. The two ways of finishing fill it as
 /// they go, so it holds what there is if they are interrupted.
 struct Harvest {

@@ -12,7 +12,6 @@
 namespace pushforward {
 namespace {
 
-constexpr double kDefaultWeightedEss = 10'000;
 // A trial of a proposal is larger than the one before by this factor.
 constexpr double kTrialGrowth = 1.25;
 // Learning stops at this efficiency, or when so many trials have not bettered the best by a tenth.

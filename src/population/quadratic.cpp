@@ -1,5 +1,6 @@
 #include "population/quadratic.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <utility>
@@ -21,6 +22,10 @@ constexpr double kLargestUnexplained = 0.3;
 constexpr double kNegligibleError = 0.02;
 constexpr double kLeastProgress = 0.03;
 constexpr int kMostSolverSteps = 300;
+// In standard deviations of the prior.
+constexpr double kNewtonTolerance = 1e-4;
+constexpr double kStepShrinkage = 0.85;
+constexpr int kMostNewtonSteps = 20;
 
 // The least-squares problem, which is never formed: it has d² / 2 unknowns.
 struct QuadraticRegression {
@@ -84,15 +89,44 @@ struct QuadraticRegression {
   Column values;
 };
 
+// In the whitened frame, where x = origin + G y, the density is exp(shift · y - yᵀ precision y /
+// 2).
+std::optional<FramedMap> gaussian_posterior(const Matrix& form, const FramedMap& whitening,
+                                            double beta, double prior_sd) {
+  const std::size_t dimension = whitening.origin.size();
+  const std::optional<InverseMatrix> g = invert(whitening.frame);
+  if (!g) return std::nullopt;
+  Matrix precision = gram(g->matrix);
+  std::vector<double> shift = multiply(transpose(g->matrix), whitening.origin);
+  const double prior_precision = 1 / (prior_sd * prior_sd);
+  for (std::size_t i = 0; i < dimension; ++i) {
+    shift[i] = 2 * beta * form(i, dimension) - prior_precision * shift[i];
+    for (std::size_t j = 0; j < dimension; ++j) {
+      precision(i, j) = prior_precision * precision(i, j) - 2 * beta * form(i, j);
+    }
+  }
+  const std::optional<Matrix> factor = cholesky(precision);
+  if (!factor) return std::nullopt;
+  std::vector<double> mean =
+      multiply(g->matrix, solve_lower_transposed(*factor, solve_lower(*factor, shift)));
+  for (std::size_t i = 0; i < dimension; ++i) mean[i] += whitening.origin[i];
+  FramedMap map{std::move(mean), multiply(transpose(*factor), whitening.frame), {}};
+  return map.map() ? std::optional(std::move(map)) : std::nullopt;
+}
+
 }  // namespace
 
-std::optional<Quadratic> Quadratic::fit(const TrainingSet& training) {
+std::optional<Quadratic> Quadratic::fit(const TrainingSet& training, const Chart& chart) {
   const std::size_t size = training.draws.dimension() + 1;
   const double coefficients = size * (size + 1) / 2.0;
-  const Split data = split(training, kMostPerCoefficient * coefficients + kSpareDraws);
+  Split data = split(training, kMostPerCoefficient * coefficients + kSpareDraws);
   if (effective_size(data.fit) < kFewestPerCoefficient * coefficients) return std::nullopt;
 
   Quadratic quadratic;
+  quadratic.chart_ = chart;
+  quadratic.centre_ = means_and_scales(data.fit).means;
+  data.fit.draws = chart(data.fit.draws);
+  data.held_out.draws = chart(data.held_out.draws);
   quadratic.whitening_ = gaussian_frame(data.fit);
   QuadraticRegression regression(data.fit, quadratic.whitening_);
   QuadraticRegression check(data.held_out, quadratic.whitening_);
@@ -105,28 +139,38 @@ std::optional<Quadratic> Quadratic::fit(const TrainingSet& training) {
   return quadratic;
 }
 
-// In the whitened frame, where x = origin + G y, the density is exp(shift · y - yᵀ precision y /
-// 2).
-std::optional<FramedMap> Quadratic::posterior(double beta, double prior_sd) const {
-  const std::size_t dimension = whitening_.origin.size();
-  const std::optional<InverseMatrix> g = invert(whitening_.frame);
-  if (!g) return std::nullopt;
-  Matrix precision = gram(g->matrix);
-  std::vector<double> shift = multiply(transpose(g->matrix), whitening_.origin);
-  const double prior_precision = 1 / (prior_sd * prior_sd);
-  for (std::size_t i = 0; i < dimension; ++i) {
-    shift[i] = 2 * beta * form_(i, dimension) - prior_precision * shift[i];
-    for (std::size_t j = 0; j < dimension; ++j) {
-      precision(i, j) = prior_precision * precision(i, j) - 2 * beta * form_(i, j);
-    }
+// The frame that stands for the chart and the whitening together, near `point`.
+FramedMap Quadratic::linearised_at(std::span<const double> point) const {
+  constexpr double kNudge = 1e-6;
+  Batch pair(2, point.size());
+  pair.set_point(0, point);
+  for (std::size_t j = 0; j < point.size(); ++j) pair(1, j) = point[j] + kNudge;
+  pair = chart_(pair);
+  FramedMap frame = whitening_;
+  for (std::size_t j = 0; j < point.size(); ++j) {
+    const double slope = (pair(1, j) - pair(0, j)) / kNudge;
+    frame.origin[j] = point[j] + (frame.origin[j] - pair(0, j)) / slope;
+    for (std::size_t i = 0; i < point.size(); ++i) frame.frame(i, j) *= slope;
   }
-  const std::optional<Matrix> factor = cholesky(precision);
-  if (!factor) return std::nullopt;
-  std::vector<double> mean =
-      multiply(g->matrix, solve_lower_transposed(*factor, solve_lower(*factor, shift)));
-  for (std::size_t i = 0; i < dimension; ++i) mean[i] += whitening_.origin[i];
-  FramedMap map{std::move(mean), multiply(transpose(*factor), whitening_.frame), {}};
-  return map.map() ? std::optional(std::move(map)) : std::nullopt;
+  return frame;
+}
+
+// Gauss-Newton steps, whose bound shrinks so that they cannot swing for ever.
+std::optional<FramedMap> Quadratic::posterior(double beta, double prior_sd) const {
+  std::vector<double> mode = centre_;
+  std::optional<FramedMap> gaussian;
+  for (int step = 0; step < kMostNewtonSteps; ++step) {
+    gaussian = gaussian_posterior(form_, linearised_at(mode), beta, prior_sd);
+    if (!gaussian) break;
+    const double bound = std::pow(kStepShrinkage, step);
+    double longest = 0;
+    for (std::size_t j = 0; j < mode.size(); ++j) {
+      longest = std::max(longest, std::abs(gaussian->origin[j] - mode[j]));
+      mode[j] += std::clamp(gaussian->origin[j] - mode[j], -bound, bound);
+    }
+    if (longest < kNewtonTolerance) break;
+  }
+  return gaussian;
 }
 
 }  // namespace pushforward

@@ -100,6 +100,20 @@ TEST(Population, LeapsToANarrowGaussianInManyDimensions) {
   EXPECT_LT(run.evaluations, 12'000);
 }
 
+TEST(Population, LeapsWhereTheLikelihoodIsGaussianUnderUniformPriors) {
+  constexpr std::size_t kSize = 16;
+  const auto random_walk = [](Point x) {
+    double sum = log_normal(x[0], 3, 0.05);
+    for (std::size_t j = 1; j < kSize; ++j) sum += log_normal(x[j], x[j - 1], 0.05);
+    return sum;
+  };
+  const Population run = sample_population(
+      black_box(pointwise(random_walk), alike(kSize, Prior::uniform(-10, 10))), {.ess = 1000});
+  expect_moments(run.summary.back(), 3, 0.2);
+  expect_evidence(run, -std::log(20) * kSize);
+  EXPECT_LT(run.evaluations, 12'000);
+}
+
 TEST(Population, TakesAPlateauWhateverStandsForImpossible) {
   for (const double outside : {-HUGE_VAL, -1e300, std::nan("")}) {
     const auto disc = [=](Point x) { return std::hypot(x[0], x[1]) < 1 ? 0 : outside; };

@@ -23,7 +23,7 @@ import pushforward as pf
 
 # Forking from a server that has imported the package is safe, and quick.
 PROCESSES = multiprocessing.get_context("forkserver")
-PROCESSES.set_forkserver_preload(["banana"])
+PROCESSES.set_forkserver_preload(["banana", "pytest"])
 
 
 @pytest.fixture(autouse=True)

@@ -28,7 +28,7 @@ struct PopulationOptions {
   Finish finish = Finish::kAuto;
   std::uint64_t seed = 0;
   std::size_t chains = 2 * kLanes;
-  /// By default 10,000 from weights, where it is cheap, and 2,000 from chains.
+  /// By default 10,000, or 2,000 from chains that reject many of their global moves.
   std::optional<double> ess;
   /// Per chain, in place of `ess`.
   std::optional<std::size_t> draws;
