@@ -6,6 +6,7 @@
 
 #include "pushforward/api/model.hpp"
 #include "pushforward/io/dataset.hpp"
+#include "pushforward/numerics/error.hpp"
 
 int main(int count, char** arguments) try {
   namespace pf = pushforward;

@@ -141,7 +141,7 @@ Measure product(const std::vector<std::pair<std::string, Measure>>& factors) {
     std::vector<std::pair<std::string, Value>> fields;
     fields.reserve(factors.size());
     for (const auto& [name, factor] : factors) fields.emplace_back(name, draw(name, factor));
-    return Value::record(std::move(fields));
+    return Value::record(fields);
   });
 }
 

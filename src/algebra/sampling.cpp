@@ -31,8 +31,8 @@ Draws simulate_result(Story story, const SimulateOptions& options) {
   return simulate(story, options);
 }
 
-Fit sample_posterior(Story story, const Value& value, const SimulateOptions& options) {
-  const auto target = posterior(std::move(story));
+Fit sample_posterior(const Story& story, const Value& value, const SimulateOptions& options) {
+  const auto target = posterior(story);
   const std::vector<Variable>& reported = target->structure().variables;
   for (const auto& leaf : value.leaves(kResult.name)) {
     const auto is_leaf = [&](const Variable& variable) { return variable.name == leaf.first; };
@@ -104,7 +104,7 @@ Estimate estimate(const Shape& shape, const std::function<MeanAndError(std::size
 Draws Measure::sample(const SimulateOptions& options) const {
   auto [story, value, conditioned] = Narration::run(*this, kResult);
   if (!conditioned) return simulate_result(std::move(story), options);
-  return resample_result(sample_posterior(std::move(story), value, options), options);
+  return resample_result(sample_posterior(story, value, options), options);
 }
 
 Estimate Measure::expect(Map map, const SimulateOptions& options) const {
@@ -115,7 +115,7 @@ Estimate Measure::expect(Map map, const SimulateOptions& options) const {
     const Draws draws = simulate_result(std::move(story), options);
     return estimate(shape, [&](std::size_t i) { return of_independent(draws.column(i)); });
   }
-  const Fit fit = sample_posterior(std::move(story), value, options);
+  const Fit fit = sample_posterior(story, value, options);
   const std::size_t first = fit.draws.first_column(kResult.name);
   return estimate(shape, [&](std::size_t i) {
     const SummaryRow& row = fit.summary[first + i];

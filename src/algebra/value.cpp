@@ -17,11 +17,11 @@ Value Value::tuple(std::vector<Value> parts) {
   return value;
 }
 
-Value Value::record(std::vector<std::pair<std::string, Value>> fields) {
+Value Value::record(const std::vector<std::pair<std::string, Value>>& fields) {
   Value value;
-  for (auto& [key, part] : fields) {
-    value.keys_.push_back(std::move(key));
-    value.parts_.push_back(std::move(part));
+  for (const auto& [key, part] : fields) {
+    value.keys_.push_back(key);
+    value.parts_.push_back(part);
   }
   return value;
 }

@@ -133,9 +133,16 @@ inline Pack far_normal_quantile(const Pack& r) {
   return select(is_finite(z), z, r * std::numbers::sqrt2);
 }
 
-/// The quantile of p, from p - ½ and log min(p, 1 - p). The two rational approximations are
-/// Wichura's (1988, algorithm AS 241).
-HWY_INLINE Pack normal_quantile_from(const Pack& centred, const Pack& log_tail) {
+/// The normal quantile has two rational approximations, both Wichura's (1988, algorithm AS 241).
+/// One is for p within this distance of ½.
+constexpr double kCentralQuantiles = 0.425;
+
+struct Fraction {
+  Pack top;
+  Pack bottom;
+};
+
+HWY_INLINE Fraction central_normal_quantile(const Pack& centred) {
   constexpr std::array kCentreTop{
       3.3871328727963666080, 133.14166789178437745, 1971.5909503065514427, 13731.693765509461125,
       45921.953931549871457, 67265.770927008700853, 33430.575583588128105, 2509.0809287301226727};
@@ -147,6 +154,12 @@ HWY_INLINE Pack normal_quantile_from(const Pack& centred, const Pack& log_tail) 
                                      39307.895800092710610,
                                      28729.085735721942674,
                                      5226.4952788528545610};
+  const Pack s = fnma(centred, centred, 0.180625);
+  return {centred * polynomial(s, kCentreTop), polynomial(s, kCentreBottom)};
+}
+
+/// The quantile of p, from p - ½ and log min(p, 1 - p).
+HWY_INLINE Pack normal_quantile_from(const Pack& centred, const Pack& log_tail) {
   constexpr std::array kTailTop{1.42343711074968357734,   4.63033784615654529590,
                                 5.76949722146069140550,   3.64784832476320460504,
                                 1.27045825245236838258,   0.241780725177450611770,
@@ -159,12 +172,12 @@ HWY_INLINE Pack normal_quantile_from(const Pack& centred, const Pack& log_tail) 
                                    0.0151986665636164571966,
                                    5.47593808499534494600e-4,
                                    1.05075007164441684324e-9};
-  const Mask central = abs(centred) <= 0.425;
-  const Pack s = fnma(centred, centred, 0.180625);
+  const Mask central = abs(centred) <= kCentralQuantiles;
+  const auto [top, bottom] = central_normal_quantile(centred);
   const Pack r = sqrt(-log_tail);
   const Pack t = r - 1.6;
-  Pack size = select(central, centred * polynomial(s, kCentreTop), polynomial(t, kTailTop)) /
-              select(central, polynomial(s, kCentreBottom), polynomial(t, kTailBottom));
+  Pack size = select(central, top, polynomial(t, kTailTop)) /
+              select(central, bottom, polynomial(t, kTailBottom));
   const Mask far = r > 5.0;
   if (HWY_UNLIKELY(any(far))) size = select(far, far_normal_quantile(r), size);
   return copysign(size, centred);

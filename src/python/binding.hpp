@@ -7,6 +7,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include <algorithm>
 #include <optional>
 
 #include "pushforward/numerics/array.hpp"
@@ -66,7 +67,7 @@ struct type_caster<pushforward::Matrix> {
     const auto array = pushforward::array_from_python(source);
     if (!array || array->shape().size() != 2) return false;
     value = Value(array->shape()[0], array->shape()[1]);
-    pushforward::copy_result(*array, value.values());
+    std::copy(array->values().begin(), array->values().end(), value.values().begin());
     return true;
   }
   static handle from_cpp(const Value& matrix, rv_policy /*policy*/, cleanup_list* /*cleanup*/) {

@@ -56,7 +56,7 @@ TEST(Measure, APushforwardHasItsJacobian) {
 
 TEST(Measure, ConditioningGivesThePosterior) {
   const Measure coin([](const Narrator& draw) {
-    const Tensor p = draw("p", beta(2, 2));
+    Tensor p = draw("p", beta(2, 2));
     draw("heads", binomial(10, p));
     return p;
   });

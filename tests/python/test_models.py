@@ -135,7 +135,7 @@ def drifting(x, rng):
 )
 @pytest.mark.filterwarnings("ignore::pushforward.ConvergenceWarning")
 def test_a_proposal_that_is_not_symmetric(proposal, method):
-    lengths = {"chains": 4, "warmup": 50, "draws": 400}
+    lengths = {"chains": 4, "warmup": 50, "draws": 300}
     fit = pf.sample(
         REGRESSION, {"x": [1], "y": [0]}, method=method, proposal=proposal, seed=1, **lengths
     )

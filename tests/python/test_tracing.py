@@ -113,6 +113,11 @@ def test_blocks_of_a_long_simulation_stay_apart(function):
         np.testing.assert_allclose(y[draw], function(x[draw]), rtol=1e-10, atol=1e-12)
 
 
+def test_normal_quantiles_in_a_long_simulation():
+    p, z = pf.uniform(0, 1).map(lambda p: (p, special.ndtri(p))).sample(50_000, seed=1)
+    np.testing.assert_allclose(z, special.ndtri(p), rtol=1e-12)
+
+
 def test_a_long_simulation_names_its_first_failure():
     rarely_negative = pf.normal(3.5, 1).flatmap(lambda scale: pf.normal(0, scale))
     with pytest.raises(pf.InputError, match=r"(?s)but it is -0\.\d.* of 100000 runs"):

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -19,7 +20,7 @@ class Value {
   Value(const Array& values) : tensor_(values) {}
   /// Its keys are "0", "1", ...
   static Value tuple(std::vector<Value> parts);
-  static Value record(std::vector<std::pair<std::string, Value>> fields);
+  static Value record(const std::vector<std::pair<std::string, Value>>& fields);
 
   bool is_tensor() const { return static_cast<bool>(tensor_); }
   /// These throw InputError for a tuple or a record.
