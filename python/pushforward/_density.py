@@ -112,8 +112,7 @@ class BoostedDensity(Estimator):
                 )
             names = list(self.columns_)
         labels = {column.name: column.labels for column in core.columns() if column.modelled()}
-        scores: Floats = core.score(_encoded(names, cells, labels), self._threads())
-        return scores
+        return floats(core.score(_encoded(names, cells, labels), self._threads()))
 
     def score(self, X: Any, y: object = None) -> float:
         """The mean log density of the rows."""
