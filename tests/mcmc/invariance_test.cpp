@@ -54,7 +54,7 @@ Matrix matrix_of(std::size_t rows, const std::vector<double>& values) {
 }
 
 MapPointer named_map(const std::string& name) {
-  const MapPointer dense = dense_map({0.9, 1.2}, matrix_of(2, {0.6, 0, 0.5, 0.9}));
+  MapPointer dense = dense_map({0.9, 1.2}, matrix_of(2, {0.6, 0, 0.5, 0.9}));
   if (name == "diagonal") return diagonal_map({0.9, 1.2}, {0.6, 1.1});
   if (name == "low_rank") return low_rank_map({1, 1}, {0.4, 0.7}, matrix_of(1, {0.6, 0.8}), {2});
   if (name == "dense") return dense;
@@ -110,6 +110,19 @@ INSTANTIATE_TEST_SUITE_P(
                      testing::Values("diagonal", "low_rank", "dense", "bad_affine", "margins",
                                      "bad_composed")),
     [](const auto& test) { return std::get<0>(test.param) + "_" + std::get<1>(test.param); });
+
+// The factor for the first rejection matters where weights differ moderately, as under a map that
+// is a little off centre.
+TEST(Invariance, DelayedRejectionAllowsForItsFirstTry) {
+  Batch starts(20'000, 1);
+  Random{1}.fill_normal(starts.lanes());
+  Chains chains(smooth(1, standard_normal(1)), diagonal_map({1}, {1}), starts, Random{2}, false);
+  chains.advance({.kernels = {DelayedRejection{{}, {2}}}, .thin = kTransitions});
+  const Batch ends = chains.points();
+  double sum = 0;
+  for (std::size_t i = 0; i < ends.size(); ++i) sum += ends(i, 0);
+  EXPECT_LT(std::abs(sum) / std::sqrt(ends.size()), kInvarianceLimit);
+}
 
 TEST(Invariance, TheTestNoticesAProposalWhoseRatioIsLeftOut) {
   const Proposal unfair = [](std::span<double> point, Random& random) {
