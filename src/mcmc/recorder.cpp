@@ -32,12 +32,12 @@ void transpose_tile(const BlockOfRow& block_of_row, std::size_t count, std::size
 
 Draws with_length(const Draws& draws, std::size_t rows, std::size_t length) {
   Draws result(draws.variables(), draws.chains(), length);
-  for (std::size_t c = 0; c < draws.columns(); ++c) {
+  parallel_for(rows > 0 ? draws.columns() : 0, [&](std::size_t c) {
     for (std::size_t chain = 0; chain < draws.chains(); ++chain) {
       std::copy_n(draws.column(c).begin() + chain * draws.length(), rows,
                   result.column(c).begin() + chain * length);
     }
-  }
+  });
   return result;
 }
 

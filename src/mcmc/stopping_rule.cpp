@@ -82,10 +82,11 @@ Shortfall forecast_shortfall(const Draws& draws, double wanted_ess) {
     const auto chosen = [&](const Variable& variable) {
       return (!variable.derived && !variable.integer) == parameters;
     };
-    std::vector<SummaryRow> rows;
-    for (const auto& [column, variable] : suspects(draws, wanted_ess, chosen)) {
-      rows.push_back(summarize_column(draws.column(column), draws.chains(), *variable));
-    }
+    const auto worst = suspects(draws, wanted_ess, chosen);
+    std::vector<SummaryRow> rows(worst.size());
+    parallel_for(rows.size(), [&](std::size_t k) {
+      rows[k] = summarize_column(draws.column(worst[k].first), draws.chains(), *worst[k].second);
+    });
     shortfall = shortfall_of(rows, draws.columns(), draws.chains(), wanted_ess);
   }
   return shortfall;

@@ -34,6 +34,9 @@ constexpr std::size_t kMostRepeatedWindows = 12;
 // the last one, and at most.
 constexpr double kLeastWorthwhileShare = 0.08;
 constexpr double kMostWorthwhileShare = 0.4;
+// However long the run, learning ends once a window of so many rows gains less than this.
+constexpr std::size_t kRowsToShowNoGain = 64;
+constexpr double kNoGain = 1.05;
 
 // Chains are in separate modes once they have stayed apart in so many windows.
 constexpr std::size_t kWindowsApart = 2;
@@ -200,8 +203,9 @@ void Warmup::open_next_window(const WindowReview& review, double gain, bool spre
   const std::size_t next = repeat ? length : 2 * length;
   const double share = std::clamp(kLeastWorthwhileShare + std::log(gain) / 2, kLeastWorthwhileShare,
                                   kMostWorthwhileShare);
-  const bool worthwhile =
-      !review.settled || 2.0 * window_tally_.evaluations < share * sampling_cost(review);
+  const bool exhausted = gain < kNoGain && schedule_.rows >= kRowsToShowNoGain;
+  const bool affordable = 2.0 * window_tally_.evaluations < share * sampling_cost(review);
+  const bool worthwhile = !review.settled || (affordable && !exhausted);
   const bool possible = next <= longest_window(*plan_) && !found_separate_modes() &&
                         3 * window_tally_.evaluations < evaluations_left();
   if ((worthwhile && possible) || plan_->options.warmup) return open_window(Phase::kLearning, next);
