@@ -16,6 +16,7 @@ constexpr double kCovarianceRidge = 0.3;
 /// Features that hardly vary are given this share of the mean variance.
 constexpr double kLeastVarianceShare = 0.02;
 constexpr double kLeastChance = 1e-6;
+constexpr double kNegligibleShare = 0.03;
 /// A slope is real if its squared length is this many times that of its noise.
 constexpr double kSignalToNoise = 4;
 /// A direction is identified if its standard error is at most this many steps, so that an interval
@@ -23,8 +24,9 @@ constexpr double kSignalToNoise = 4;
 constexpr double kWidestError = 2;
 /// The data misfits if it lies this many times as far as the farthest simulation.
 constexpr double kMisfitFactor = 1.5;
-/// In steps. A longer last move means that the search had not ended.
-constexpr double kLongestLastMove = 2;
+/// A last move that changes the residuals by more than this many times chance, in squared length,
+/// means that the search had not ended.
+constexpr double kLongestLastMove = 3;
 
 /// What is left of each row's squared length after its refit.
 std::vector<double> left_over(const Matrix& rows, const Matrix& moves, const Matrix& slopes) {
@@ -98,7 +100,7 @@ Refits refit(const LocalModel& model, const ResidualMetric& metric,
     const double error = std::sqrt(squared_length(multiply(deviations, solver.row(k))) / count);
     const bool identified = signal > kSignalToNoise * model.noise[k] &&
                             error < kWidestError * signal &&
-                            signal > kLeastVarianceShare * metric.chance;
+                            signal > kNegligibleShare * metric.step_effect();
     for (double& element : solver.row(k)) element = identified ? element / signal : 0;
     if (!identified) flat.push_back(k);
   }
@@ -112,8 +114,9 @@ Refits refit(const LocalModel& model, const ResidualMetric& metric,
   const auto as_far = [&](double length) { return length >= measured; };
   refits.p_value = (1.0 + std::count_if(simulated.begin(), simulated.end(), as_far)) / (1 + count);
   const double farthest = *std::max_element(simulated.begin(), simulated.end());
-  refits.misfit = measured > kMisfitFactor * farthest + kLeastVarianceShare * metric.chance;
-  refits.settled = squared_length(last_move.values()) < kLongestLastMove * kLongestLastMove;
+  refits.misfit = measured > kMisfitFactor * farthest + kNegligibleShare * metric.chance;
+  refits.settled =
+      squared_length(multiply(last_move, model.slopes).values()) < kLongestLastMove * metric.chance;
 
   // Where the residuals are large, the noise of the slopes would lead the last move astray.
   const double sign = refits.settled && !refits.misfit ? -1 : 0;

@@ -43,7 +43,7 @@ Matrix Discrepancy::each_residual(const Matrix& points, const CommonNoise& noise
   });
   for (std::size_t i = 0; i < all.rows(); ++i) {
     if (std::isfinite(squared_length(all.row(i)))) continue;
-    ++failures_;
+    runs_.count_failure();
     std::fill(all.row(i).begin(), all.row(i).end(), NAN);
   }
   return all;

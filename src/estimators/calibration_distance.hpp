@@ -21,7 +21,6 @@ class Discrepancy {
   Discrepancy(SimulationRuns& runs, const DataFeatures& features);
 
   const Experiment& experiment() const { return runs_.experiment(); }
-  std::size_t failures() const { return failures_; }
 
   /// Features minus the measured ones, in the order of SimulationRuns::run; NaN where one failed.
   Matrix each_residual(const Matrix& points, const CommonNoise& noise);
@@ -35,7 +34,6 @@ class Discrepancy {
   SimulationRuns& runs_;
   const DataFeatures& features_;
   std::vector<double> measured_;
-  std::size_t failures_ = 0;
 };
 
 /// +inf if an element is NaN.

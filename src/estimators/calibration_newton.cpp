@@ -11,8 +11,11 @@ namespace pushforward {
 namespace {
 
 constexpr std::size_t kMostRounds = 40;
-/// The squared change that a step should make in the residuals, as a share of chance's.
-constexpr double kStepEffect = 0.7;
+/// The squared change that a step makes in the residuals is at most this share of chance's. Within
+/// that, it is that of two standard errors, or this many times its own noise if that is more.
+constexpr double kMostStepEffect = 0.7;
+constexpr double kTwoErrorsSquared = 4;
+constexpr double kEffectOverNoise = 8;
 /// A step is left alone while it is within this factor of the right length.
 constexpr double kStepSlack = 1.7;
 constexpr double kMostStretch = 8;
@@ -131,7 +134,8 @@ class SecantDescent {
   std::vector<double> wanted_stretches() const {
     std::vector<double> stretches(bends_.size());
     for (std::size_t k = 0; k < stretches.size(); ++k) {
-      const double wanted = kStepEffect * metric_.chance;
+      const double wanted = std::clamp(kEffectOverNoise * model_.noise[k], metric_.step_effect(),
+                                       kMostStepEffect * metric_.chance);
       const double linear = squared_length(model_.slopes.row(k)) / wanted;
       const double quadratic = bends_[k] / wanted;
       // The root of linear × s² + quadratic × s⁴ = 1.
@@ -187,6 +191,10 @@ class SecantDescent {
 
 Matrix ResidualMetric::operator()(const Matrix& residuals) const {
   return root ? transpose(solve_lower(*root, transpose(residuals))) : residuals;
+}
+
+double ResidualMetric::step_effect() const {
+  return std::min(kMostStepEffect * chance, root ? kTwoErrorsSquared : chance);
 }
 
 LocalModel descend_by_secants(Discrepancy& discrepancy, const ResidualMetric& metric,

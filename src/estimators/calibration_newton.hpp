@@ -13,6 +13,8 @@ namespace pushforward {
 struct ResidualMetric {
   /// Each row in that metric.
   Matrix operator()(const Matrix& residuals) const;
+  /// The squared change in the residuals that a step makes, unless noise calls for more.
+  double step_effect() const;
 
   /// The Cholesky factor of their covariance. Without it, they are compared as they are.
   std::optional<Matrix> root;
@@ -35,9 +37,9 @@ struct LocalModel {
 
 /// Minimises the squared residuals by Levenberg and Marquardt's method, from secants.
 ///
-/// The secants' steps turn to the principal directions, and stretch until each changes the
-/// residuals about as much as chance does. So the method is blind to units and to correlation, it
-/// steps over the jumps of discrete noise, and it is linear over just the range of an interval.
+/// The secants' steps turn to the principal directions, and stretch until each spans about two
+/// standard errors, or more if its slope is noisy. So the method is blind to units and correlation,
+/// it steps over the jumps of discrete noise, and it is linear over just the range of an interval.
 /// `noise` has an even number of replicates. `steps` is a first guess at them.
 LocalModel descend_by_secants(Discrepancy& discrepancy, const ResidualMetric& metric,
                               const CommonNoise& noise, std::span<const double> units,

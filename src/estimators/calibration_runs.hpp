@@ -31,6 +31,8 @@ class SimulationRuns {
 
   const Experiment& experiment() const { return simulator_.experiment(); }
   std::size_t count() const { return count_; }
+  std::size_t failures() const { return failures_; }
+  void count_failure() { ++failures_; }
   /// `stage` must outlive the runs.
   void begin(std::string_view stage, double fraction) { progress_ = {stage, fraction}; }
   /// Throws Error if the monitor says to stop.
@@ -51,6 +53,7 @@ class SimulationRuns {
   bool concurrent_;
   Progress progress_;
   std::size_t count_ = 0;
+  std::size_t failures_ = 0;
   std::mutex mutex_;
   std::vector<std::unique_ptr<Simulator::Runner>> idle_;
 };
