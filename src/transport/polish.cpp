@@ -16,10 +16,10 @@ namespace {
 
 // The weight of a normal prior on each log slope, in draws. It holds knots that no draw reaches.
 constexpr double kSlopePrior = 1;
-// The heaviness is kLeastHeaviness + θ², up to the Cauchy's. θ starts no nearer to 0, where its
-// gradient vanishes; and a heaviness that makes no difference ends as 0.
+// The heaviness is kLeastHeaviness + θ², up to the Cauchy's. θ starts this far from that end and
+// from 0, where its gradient vanishes; and a heaviness that makes no difference ends as 0.
 constexpr double kLeastHeaviness = 1e-7;
-constexpr double kFirstRootOfHeaviness = 0.05;
+constexpr double kFirstRootMargin = 0.05;
 constexpr double kIdleHeaviness = 0.004;
 // Of the mean weight.
 constexpr double kLeastWeightInRange = 0.01;
@@ -55,7 +55,8 @@ class PolishProblem {
         scratch_(triangular::kScratchPerRow * rows_.size()),
         log_q_(y_.blocks() * kLanes) {
     for (std::size_t j = 0; j < dimension_; ++j) mixing_(j, j) = 1;
-    if (start.heaviness) root_ = std::max(std::sqrt(*start.heaviness), kFirstRootOfHeaviness);
+    if (start.heaviness)
+      root_ = std::clamp(std::sqrt(*start.heaviness), kFirstRootMargin, 1 - kFirstRootMargin);
     widen_ranges();
     evaluate_draws();
     if (loss == Loss::kValues) constant_ = values_.constant(log_q_);

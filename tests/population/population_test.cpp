@@ -114,6 +114,16 @@ TEST(Population, LeapsWhereTheLikelihoodIsGaussianUnderUniformPriors) {
   EXPECT_LT(run.evaluations, 12'000);
 }
 
+TEST(Population, FollowsTailsAsHeavyAsTheCauchys) {
+  const auto cauchy = [](Point x) {
+    return -2 * std::log1p(x[0] * x[0] + x[1] * x[1] + x[2] * x[2]);
+  };
+  const Population run =
+      sample_population(black_box(pointwise(cauchy), Matrix(1, 3)), {.ess = 2000});
+  EXPECT_NEAR(expectation(run, 0, [](double x) { return x > 1 ? 1.0 : 0.0; }), 0.25, 0.04);
+  expect_evidence(run, 2 * std::log(pi));
+}
+
 TEST(Population, TakesAPlateauWhateverStandsForImpossible) {
   for (const double outside : {-HUGE_VAL, -1e300, std::nan("")}) {
     const auto disc = [=](Point x) { return std::hypot(x[0], x[1]) < 1 ? 0 : outside; };
