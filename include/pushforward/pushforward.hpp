@@ -9,6 +9,7 @@
 #include "pushforward/api/density_measure.hpp"
 #include "pushforward/api/density_source.hpp"
 #include "pushforward/api/model.hpp"
+#include "pushforward/api/optimize.hpp"
 #include "pushforward/api/saved_run.hpp"
 #include "pushforward/graph/matrix.hpp"
 #include "pushforward/graph/ode.hpp"

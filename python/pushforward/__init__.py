@@ -27,6 +27,8 @@ from ._model import Model as Model
 from ._model import Outline as Outline
 from ._model import check as check
 from ._model import simulate as simulate
+from ._optimize import Optimum as Optimum
+from ._optimize import optimize as optimize
 from ._sample import sample as sample
 from ._sources import censored as censored
 from ._sources import dirac as dirac

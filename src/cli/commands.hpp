@@ -9,6 +9,7 @@ std::unique_ptr<Command> check_command();
 std::unique_ptr<Command> simulate_command();
 std::unique_ptr<Command> sample_command();
 std::unique_ptr<Command> calibrate_command();
+std::unique_ptr<Command> optimize_command();
 std::unique_ptr<Command> predict_command();
 std::unique_ptr<Command> summary_command();
 std::unique_ptr<Command> density_fit_command();
@@ -22,6 +23,7 @@ inline constexpr CommandEntry kCommands[] = {
     {"simulate", "Run a model forwards", simulate_command},
     {"sample", "Draw from the posterior", sample_command},
     {"calibrate", "Fit the params by simulation, with no likelihood", calibrate_command},
+    {"optimize", "Find the posterior mode, or the maximum likelihood estimate", optimize_command},
     {"predict", "Run a model forwards from its posterior", predict_command},
     {"summary", "Summarise a saved run, or Stan's CSV files", summary_command},
     {"density", "Learn a density from a table, and use it", nullptr},

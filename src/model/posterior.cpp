@@ -202,10 +202,15 @@ class StoryTarget final : public Target {
 
 }  // namespace
 
-std::shared_ptr<const Target> posterior(const Story& story) {
-  auto programs = std::make_shared<const Programs>(story);
+std::shared_ptr<const Target> target_of(std::shared_ptr<const Programs> programs) {
   const std::size_t pulls = programs->posterior().lowering.coordinates.precision.size();
   return std::make_shared<StoryTarget>(std::move(programs), std::vector<double>(2 * pulls));
+}
+
+std::shared_ptr<const Target> posterior(const Story& story) {
+  Conditioned conditioned = lower_posterior(story);
+  std::vector<Reported> variables = reported_variables(conditioned.lowering.plan);
+  return target_of(std::make_shared<const Programs>(std::move(conditioned), std::move(variables)));
 }
 
 }  // namespace pushforward

@@ -13,9 +13,9 @@ Expr gradient_in(const Expr& objective, const Expr& variable) {
 
 }  // namespace
 
-Programs::Programs(const Story& story)
-    : posterior_(lower_posterior(story)),
-      variables_(reported_variables(posterior_.lowering.plan)),
+Programs::Programs(Conditioned posterior, std::vector<Reported> variables)
+    : posterior_(std::move(posterior)),
+      variables_(std::move(variables)),
       structure_(structure_of(posterior_, variables_)) {
   structure_.cost =
       program(structure_.has_gradient ? Job::kDensityAndGradient : Job::kDensity).cost();

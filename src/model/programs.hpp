@@ -33,7 +33,7 @@ inline constexpr std::size_t kJobCount = static_cast<std::size_t>(Job::kRecentre
 /// it is first asked for, from any thread.
 class Programs {
  public:
-  explicit Programs(const Story& story);
+  Programs(Conditioned posterior, std::vector<Reported> variables);
 
   const Conditioned& posterior() const { return posterior_; }
   const Structure& structure() const { return structure_; }
@@ -48,5 +48,8 @@ class Programs {
   mutable std::array<std::once_flag, kJobCount> compiled_;
   mutable std::array<std::unique_ptr<const Program>, kJobCount> programs_;
 };
+
+/// The target that runs them, in its non-centred form.
+std::shared_ptr<const Target> target_of(std::shared_ptr<const Programs> programs);
 
 }  // namespace pushforward

@@ -18,6 +18,7 @@ void bind_draws(nb::module_& module);
 void bind_targets(nb::module_& module);
 void bind_maps(nb::module_& module);
 void bind_sampling(nb::module_& module);
+void bind_optimization(nb::module_& module);
 void bind_models(nb::module_& module);
 void bind_runs(nb::module_& module);
 void bind_densities(nb::module_& module);
@@ -54,4 +55,5 @@ NB_MODULE(_core, module) {
   bind_runs(module);
   bind_densities(module);
   bind_calibration(module);
+  bind_optimization(module);
 }

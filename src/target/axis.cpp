@@ -19,6 +19,8 @@ constexpr int kCuts = 24;
 constexpr double kCutSharpness = 10;
 // A cut with less than this share of the draws near it stays.
 constexpr double kHarmlessCrowd = 0.002;
+// A prior has no second derivative to give. This step of a difference is short on a normal score.
+constexpr double kWeightStep = 1e-4;
 
 // bound + sign × exp(sign × t), which increases for either sign.
 Prior half_line(double bound, double sign) {
@@ -95,10 +97,16 @@ void Axis::carry(std::span<double> coordinates, std::span<double> slopes) const 
 
 double Axis::log_weight(double u) const {
   const double t = origin + scale * u;
-  return constant + t * (linear + t * quadratic);
+  const double weight = constant + t * (linear + t * quadratic);
+  if (!weighs_value) return weight;
+  double slope = 0;
+  carry({&u, 1}, {&slope, 1});
+  return weight - std::log(slope);
 }
 
 double Axis::log_weight_slope(double u) const {
+  if (weighs_value)
+    return (log_weight(u + kWeightStep) - log_weight(u - kWeightStep)) / (2 * kWeightStep);
   return scale * (linear + 2 * quadratic * (origin + scale * u));
 }
 

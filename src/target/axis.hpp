@@ -37,6 +37,8 @@ struct Axis {
   double constant = 0;
   double linear = 0;
   double quadratic = 0;
+  /// Whether log_weight leaves out the slope of the map, and so is the prior density of the value.
+  bool weighs_value = false;
 };
 
 }  // namespace pushforward

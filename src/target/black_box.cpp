@@ -11,6 +11,7 @@
 #include "pushforward/numerics/error.hpp"
 #include "pushforward/numerics/hash.hpp"
 #include "pushforward/numerics/threads.hpp"
+#include "pushforward/target/landscape.hpp"
 #include "target/axis.hpp"
 
 namespace pushforward {
@@ -88,6 +89,16 @@ class BlackBox final : public Target, public std::enable_shared_from_this<BlackB
       }
     }
     return result;
+  }
+
+  // The user's function alone, or times the prior density of the values.
+  std::shared_ptr<const Target> without_jacobian(bool with_prior) const {
+    const auto box = std::make_shared<BlackBox>(*this);
+    for (Axis& axis : box->axes_) {
+      axis.weighs_value = with_prior;
+      if (!with_prior) axis.constant = axis.linear = axis.quadratic = 0;
+    }
+    return box;
   }
 
   Carried carry(const Batch& points, bool with_slopes) const {
@@ -260,6 +271,18 @@ std::shared_ptr<const Target> black_box(LogFunction log_density, const Matrix& s
     for (std::size_t i = 0; i < column.size(); ++i) column[i] = ordered(i, j);
     return Axis(parameters[j], column);
   });
+}
+
+Landscape landscape(const Target& black_box, Criterion criterion) {
+  const auto* box = dynamic_cast<const BlackBox*>(&black_box);
+  if (box == nullptr) throw InputError("optimize takes a black box, or a model with its data");
+  if (!box->structure().has_prior) {
+    return {.target = box->without_jacobian(false), .description = "log density as given"};
+  }
+  const bool with_prior = criterion == Criterion::kMap;
+  return {.target = box->without_jacobian(with_prior),
+          .description = with_prior ? "log posterior density (unnormalised, no Jacobian)"
+                                    : "log likelihood (no prior, but within its bounds)"};
 }
 
 }  // namespace pushforward

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "pushforward/numerics/batch.hpp"
+
+namespace pushforward {
+
+/// The peak of a density over its latent coordinates, with the others held fixed.
+struct LatentMode {
+  /// Every coordinate.
+  std::vector<double> point;
+  double log_integral = 0;
+  /// For each block, the Cholesky factor of minus the Hessian.
+  std::vector<Matrix> factors;
+};
+
+/// Integrates a density over some of its coordinates by Laplace's method, which is exact where it
+/// is Gaussian in them. Latents that do not interact, such as the effects of separate groups, fall
+/// into blocks that share their evaluations.
+class LatentIntegral {
+ public:
+  using Density = std::function<void(const Batch&, std::span<double>, Batch*)>;
+
+  /// Throws InputError if too many latents interact.
+  LatentIntegral(Density density, std::size_t dimension, const std::vector<std::size_t>& latents);
+
+  /// By Newton's method from `point`. Nothing if that finds no peak.
+  std::optional<LatentMode> solve(std::vector<double> point) const;
+
+  /// The coordinates in each block.
+  const std::vector<std::vector<std::size_t>>& blocks() const { return blocks_; }
+
+ private:
+  struct Newton;
+  std::optional<Newton> newton_step(const std::vector<double>& point,
+                                    std::vector<double>& widths) const;
+  bool climb_along(const Newton& newton, std::vector<double>& point) const;
+
+  Density density_;
+  std::vector<std::vector<std::size_t>> blocks_;
+  std::size_t largest_block_ = 0;
+};
+
+}  // namespace pushforward
