@@ -30,7 +30,7 @@ class PredictCommand : public Command {
 
   Status run() override {
     SavedRun fit = read_run({folder_});
-    if (fit.command != "sample" || fit.model_text.empty()) {
+    if ((fit.command != "sample" && fit.command != "optimize") || fit.model_text.empty()) {
       throw InputError(folder_ +
                        " is not a folder that `sample --output` wrote, so it has no model");
     }

@@ -67,8 +67,8 @@ std::vector<Spot> scatter_starts(Surface& surface, std::size_t count, Random ran
                           surface.target().explain_failure(origin)));
 }
 
-std::vector<Spot> ascend(Surface& surface, const std::vector<Spot>& starts,
-                         std::span<const double> scales) {
+std::vector<SearchEnd> ascend(Surface& surface, const std::vector<Spot>& starts,
+                              std::span<const double> scales) {
   LbfgsOptions options{surface.has_exact_gradient() ? kMostAscentSteps : kMostDifferencedSteps,
                        kAscentTolerance};
   if (!scales.empty()) {
@@ -93,15 +93,17 @@ std::vector<Spot> ascend(Surface& surface, const std::vector<Spot>& starts,
       running[i]->tell(-heights[i], gradients.row(i));
     std::erase_if(running, [](const Lbfgs* search) { return search->done(); });
   }
-  std::vector<Spot> ends = starts;
+  std::vector<SearchEnd> ends(starts.size());
   for (std::size_t i = 0; i < ends.size(); ++i) {
-    const double height = -searches[i].best_value();
-    if (height > ends[i].height) ends[i] = {searches[i].best_point(), height};
+    const Spot best{searches[i].best_point(), -searches[i].best_value()};
+    ends[i] = {best.height > starts[i].height ? best : starts[i],
+               searches[i].state() == Lbfgs::State::kConverged};
   }
   return ends;
 }
 
-Spot evolve(Surface& surface, const Spot& start, std::span<const double> scales, Random random) {
+SearchEnd evolve(Surface& surface, const Spot& start, std::span<const double> scales,
+                 Random random) {
   const std::size_t size = surface.dimension();
   const auto place = [&](std::span<const double> scores, std::span<double> point) {
     for (std::size_t j = 0; j < size; ++j) point[j] += scales[j] * scores[j];
@@ -116,7 +118,7 @@ Spot evolve(Surface& surface, const Spot& start, std::span<const double> scales,
     for (double& depth : depths) depth = -depth;
     search.tell(depths);
   }
-  Spot end = start;
+  SearchEnd end{start, search.state() == Evolution::State::kConverged};
   if (-search.best_value() > start.height) {
     end.height = -search.best_value();
     place(search.best_point(), end.point);

@@ -20,6 +20,8 @@ constexpr double kRoundingReach = 1e-13;
 constexpr double kVanishingMove = 1e-11;
 /// A coordinate that has run off to a bounded limit has to come back further than this to matter.
 constexpr double kSteepReach = 0.1;
+/// No log density that has a top is this high.
+constexpr double kEndlessHeight = 1e15;
 /// A coordinate takes part in a flat direction if it has this much of it.
 constexpr double kShareOfFlat = 0.05;
 
@@ -33,6 +35,10 @@ std::vector<double> widths_of(const Survey& shape, std::size_t dimension) {
 
 bool is_lost_in_rounding(const Reach& reach, const Spot& spot) {
   return std::abs(reach.nearest()) < kRoundingReach * std::abs(spot.point[reach.coordinate]);
+}
+
+bool is_at_wall(const Reach& reach) {
+  return !reach.closed() && std::abs(reach.nearest()) < kSteepReach;
 }
 
 /// Whether the objective still changes with this coordinate, though no variable does.
@@ -107,6 +113,13 @@ void judge_summit(Surface& surface, Summit& summit, bool settled) {
   const auto is_far_out = [&](const Reach& reach) {
     return std::abs(summit.spot.point[reach.coordinate]) > 1;
   };
+  if (summit.spot.height > kEndlessHeight) {
+    const auto size = [](double x) { return std::abs(x); };
+    const std::vector<double>& point = summit.spot.point;
+    const std::size_t furthest = std::ranges::max_element(point, {}, size) - point.begin();
+    conclude(Outcome::kUnbounded, {furthest});
+    return;
+  }
   if (conclude(Outcome::kUnbounded, spike_coordinates(surface, summit, settled))) return;
   if (!shape.rough.empty() && is_at_infinity(surface, summit.spot)) {
     conclude(Outcome::kBoundary, coordinates_where(shape, is_far_out));
@@ -148,9 +161,8 @@ Summit settle(Surface& surface, Spot spot, Random random) {
       ascend(surface, {surface.highest()}, widths);
     }
     const bool smooth = summit.shape.rough.empty();
-    const bool open = !std::ranges::all_of(summit.shape.reaches, &Reach::closed);
     // Where the support ends at a wall, a way up may run along it.
-    const bool walled = open && surface.target().structure().black_box;
+    const bool walled = std::ranges::any_of(summit.shape.reaches, is_at_wall);
     if ((!smooth || walled) && surface.dimension() <= kMostEvolvedOnKink) {
       evolve(surface, surface.highest(), widths, random.split(round));
     }

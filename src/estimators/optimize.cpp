@@ -26,21 +26,22 @@ constexpr std::size_t kMostCulprits = 5;
 enum OptimizeStream : std::uint8_t { kStartStream, kSearchStream, kSettleStream, kLaplaceStream };
 
 /// Where each search ends, highest first.
-std::vector<Spot> search_from_starts(Surface& surface, const OptimizeOptions& options) {
+std::vector<SearchEnd> search_from_starts(Surface& surface, const OptimizeOptions& options) {
   const Structure& structure = surface.target().structure();
   const bool cheap = surface.has_exact_gradient() && !structure.black_box;
   const Random random{options.seed};
   surface.announce("search", 0);
-  std::vector<Spot> ends =
+  const std::vector<Spot> starts =
       scatter_starts(surface, options.starts.value_or(cheap ? kCheapStarts : kCostlyStarts),
                      random.split(kStartStream));
-  if (cheap) ends = ascend(surface, ends);
+  std::vector<SearchEnd> ends(starts.size());
+  if (cheap) ends = ascend(surface, starts);
   // One at a time, so that a run that is cut short has got somewhere.
   for (std::size_t i = 0; !cheap && i < ends.size(); ++i) {
     surface.announce("search", 1.0 * i / ends.size());
     ends[i] = structure.has_gradient
-                  ? ascend(surface, {ends[i]})[0]
-                  : evolve(surface, ends[i], std::vector<double>(surface.dimension(), 1),
+                  ? ascend(surface, {starts[i]})[0]
+                  : evolve(surface, starts[i], std::vector<double>(surface.dimension(), 1),
                            random.split(kSearchStream).split(i));
   }
   std::ranges::stable_sort(ends, std::greater<>(), &Spot::height);
@@ -48,7 +49,7 @@ std::vector<Spot> search_from_starts(Surface& surface, const OptimizeOptions& op
 }
 
 /// The highest summit. If that is a spike, a local maximum is of more use, where there is one.
-Summit choose_summit(Surface& surface, std::vector<Spot>& ends, Random random) {
+Summit choose_summit(Surface& surface, std::vector<SearchEnd>& ends, Random random) {
   const auto settle_end = [&](std::size_t i) {
     surface.announce("curvature", 1.0 * i / ends.size());
     Summit summit = settle(surface, ends[i], random.split(i));
@@ -60,7 +61,7 @@ Summit choose_summit(Surface& surface, std::vector<Spot>& ends, Random random) {
   };
   Summit highest = settle_end(0);
   for (std::size_t i = 1; highest.outcome == Outcome::kUnbounded && i < ends.size(); ++i) {
-    if (ends[i].height == ends[i - 1].height) continue;
+    if (!ends[i].converged || ends[i].height == ends[i - 1].height) continue;
     Summit lower = settle_end(i);
     if (lower.outcome != Outcome::kConverged) continue;
     lower.outcome = Outcome::kLocal;
@@ -118,7 +119,7 @@ Draws as_one_draw(const std::vector<Variable>& variables, const std::vector<doub
 /// Sets the fields of `optimum` that tell of the search.
 Summit find_summit(Surface& surface, const OptimizeOptions& options, Optimum& optimum) {
   try {
-    std::vector<Spot> ends = search_from_starts(surface, options);
+    std::vector<SearchEnd> ends = search_from_starts(surface, options);
     Summit summit = choose_summit(surface, ends, Random{options.seed}.split(kSettleStream));
     optimum.starts = ends.size();
     optimum.agreeing_starts = std::ranges::count_if(ends, [&](const Spot& end) {

@@ -30,6 +30,8 @@ struct PriorTraits {
   bool flat = false;
   bool fixed = true;
   bool standard = true;
+  /// A bound depends on another unknown.
+  bool constrained = false;
 };
 
 std::vector<PriorTraits> prior_traits(const StoryPlan& plan) {
@@ -42,6 +44,10 @@ std::vector<PriorTraits> prior_traits(const StoryPlan& plan) {
     traits.flat |= is_flat(site);
     traits.fixed &= is_root(site);
     traits.standard &= is_standard_normal(site.distribution);
+    const Support support = support_of(site);
+    for (const Tensor& bound : {support.lower, support.upper}) {
+      traits.constrained |= bound && !bound.is_constant();
+    }
   }
   return all;
 }
@@ -95,7 +101,7 @@ std::vector<bool> likelihood_parameters(const StoryPlan& plan,
     if (traits[q].flat) return true;
     if (!names.empty()) return std::ranges::count(names, quantity.name) > 0;
     if (is_observed(quantity) || quantity.hidden) return false;
-    if (quantity.value.size() == 1) return traits[q].fixed || !declared;
+    if (quantity.value.size() == 1) return traits[q].fixed || traits[q].constrained || !declared;
     return traits[q].fixed && !(traits[q].standard && (declared || is_scaled(plan, traits, q)));
   };
   std::vector<bool> parameters(traits.size());

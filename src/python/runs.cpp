@@ -47,7 +47,7 @@ void save_run(nb::handle fit, const std::string& model_file, const std::string& 
 /// The fit's fields, then its model's text and file, and its data's values and labels.
 std::tuple<FitFields, std::string, std::string, Data, Labels> load_run(const std::string& folder) {
   SavedRun run = without_gil([&] { return read_run({folder}); });
-  if (!run.command.empty() && run.command != "sample") {
+  if (!run.command.empty() && run.command != "sample" && run.command != "optimize") {
     throw InputError(folder + " holds the result of " + run.command + ", not a fit");
   }
   const RunHealth health = run.health();

@@ -120,14 +120,18 @@ def test_random_effects_are_integrated_out(effects):
     assert_allclose(result["a"], y.mean() + tau2 / between * (y.mean(1) - y.mean()), atol=1e-5)
     marginal = stats.multivariate_normal(np.full(each, y.mean()), tau2 + within * np.eye(each))
     assert_allclose(result.value, marginal.logpdf(y).sum())
-    assert_allclose(result.se["a"], np.sqrt(tau2 / between * within / each), rtol=0.05)
+    # The variance given the parameters, then that of the mean and of the shrinkage.
+    shrinkage = within / each / between
+    relative = 2 / (groups * (each - 1)) + 2 / groups
+    inherited = shrinkage**2 * (between / groups + (y.mean(1) - y.mean()) ** 2 * relative)
+    assert_allclose(result.se["a"] ** 2, tau2 * shrinkage + inherited, rtol=1e-3)
     assert_allclose(result.draws["a"].std(0), result.se["a"], rtol=0.08)
 
 
 def test_latents_that_interact():
     steps = np.arange(1, 31)
     rng = np.random.default_rng(2)
-    y = rng.normal(size=30).cumsum() + rng.normal(size=30)
+    y = np.sin(steps / 3) * 5 + rng.normal(0, 2, 30)
     text = """param q > 0, r > 0; x[1] ~ normal(0, q)
         for t in 2:30 { x[t] ~ normal(x[t-1], q) }
         y ~ normal(x, r)"""
@@ -185,7 +189,8 @@ def test_the_highest_of_two_modes():
 
 def test_laplace_draws_keep_to_the_support():
     result = fit("r ~ gamma(2, 1); k ~ poisson(r)", options={"draws": 20_000}, k=[3, 5])
-    assert stats.kstest(np.log(result.draws["r"]), stats.norm(np.log(3), 1 / 3).cdf).pvalue > 1e-3
+    normal = stats.norm(np.log(3), 1 / 3)
+    assert stats.kstest(np.log(result.draws["r"]), normal.cdf, method="asymp").pvalue > 1e-3
     assert pickle.loads(pickle.dumps(result)).summary().loc["r", "se"] == pytest.approx(1)
 
 
@@ -214,10 +219,23 @@ def test_flags():
     kink = flagged("rough", "m", "param m; y ~ double_exponential(m, 1)", y=Y)
     assert_allclose(kink["m"], np.median(Y), atol=1e-4)
     assert np.isnan(kink.se["m"])
-    edge = flagged("boundary", "top", "param top > 0; y ~ uniform(0, top)", y=abs(Y))
-    assert_allclose(edge["top"], abs(Y).max(), rtol=1e-4)
+    edge = flagged("boundary", "a.* b", "param a < 0, b > 0; y ~ uniform(a, b)", y=Y)
+    assert_allclose([edge["a"], edge["b"]], [Y.min(), Y.max()], atol=1e-3)
     capped = {"options": {"max_evaluations": 40}}
     flagged("unfinished", "cap", "param m, s > 0; y ~ normal(m, s)", y=Y, **capped)
+
+
+def test_a_local_maximum_beside_a_funnel():
+    text = "t ~ exponential(1); a ~ normal(zeros(N), t); y ~ normal(a, 0.5)"
+    result = flagged("local", "along t", text, N=N, y=Y)
+    t = result["t"]
+    assert_allclose(result["a"], Y * t**2 / (t**2 + 0.25), rtol=1e-6)
+    assert_allclose((result["a"] ** 2).sum() / t**3, N / t + 1, rtol=1e-6)
+
+
+def test_a_bound_on_a_parameter_does_not_make_it_latent():
+    text = "param 0 < p < 1; q ~ uniform(0, 1 - p); k ~ multinomial([p, q, 1 - p - q])"
+    expect(fit(text, "mle", k=[2, 3, 5]), "q", 0.3, np.sqrt(0.021))
 
 
 def test_an_algebra_model():
