@@ -5,12 +5,14 @@ from __future__ import annotations
 import dataclasses
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Executor
 from typing import TYPE_CHECKING, Any, Literal
 
 from . import _core
 from ._arguments import Seed, choose_seed, names_of, natural, thread_limit
 from ._data import DataLike
 from ._draws import Draws
+from ._evaluation import Evaluation
 from ._fit import ConvergenceWarning
 from ._measure import Measure
 from ._model import Model, as_model
@@ -91,6 +93,7 @@ def optimize(
     max_evaluations: int | None = None,
     seed: Seed = None,
     threads: int | None = None,
+    executor: Executor | None = None,
     progress: bool | Report | None = None,
 ) -> Optimum:
     """Finds the posterior mode or the maximum likelihood estimate, with standard errors.
@@ -109,10 +112,13 @@ def optimize(
         max_evaluations: A cap on evaluations of the density in the search.
         seed: Left out, it is random; `Optimum.seed` records it.
         threads: At most this many, by default every core. It never changes the result.
+        executor: Shares out the calls of a Target's function, as in `sample`.
         progress: Whether to show a line of progress, or a function to report to.
     """
     if objective not in _core.Criterion.__members__:
         raise _core.InputError(f"objective must be 'map' or 'mle', not {objective!r}")
+    if executor is not None and not isinstance(model, Target):
+        raise TypeError("only a Target takes an executor; a model runs on threads")
     options = _core.OptimizeOptions()
     options.objective = _core.Criterion[objective]
     options.parameters = names_of(parameters)
@@ -128,7 +134,7 @@ def optimize(
             model = as_model(model)
             fields = _core.optimize_model(model._core, model._read(data).values, options, report)
         elif data is None:
-            fields = _core.optimize_target(model._build(), options, report)
+            fields = _optimize_target(model, Evaluation(executor), options, report)
         else:
             raise TypeError("a Target takes no data: its function holds them")
     for name in ("draws", "_estimates", "_errors"):
@@ -137,3 +143,14 @@ def optimize(
     if not optimum.trusted:
         warnings.warn("\n".join(optimum.advice), ConvergenceWarning, stacklevel=2)
     return optimum
+
+
+def _optimize_target(
+    target: Target, evaluation: Evaluation, options: _core.OptimizeOptions, report: Report | None
+) -> dict[str, Any]:
+    try:
+        return _core.optimize_target(target._build(evaluation), options, report)
+    finally:
+        # The library sees an exception in the user's function only as a request to stop.
+        if evaluation.error is not None:
+            raise evaluation.error from evaluation.error.__cause__

@@ -20,7 +20,7 @@ constexpr double kStartRadius = 2;
 constexpr std::size_t kMostAscentSteps = 2000;
 constexpr std::size_t kMostDifferencedSteps = 200;
 constexpr double kAscentTolerance = 1e-9;
-constexpr double kEvolutionTolerance = 1e-6;
+constexpr double kEvolvedHeightTolerance = 1e-6;
 /// CMA-ES learns a covariance, so its budget grows as the square of the dimension.
 constexpr std::size_t kEvolutionBudget = 300;
 
@@ -110,7 +110,7 @@ SearchEnd evolve(Surface& surface, const Spot& start, std::span<const double> sc
   };
   Evolution search(std::vector<double>(size), random,
                    {.max_evaluations = kEvolutionBudget * (size + 2) * (size + 2),
-                    .tolerance = kEvolutionTolerance});
+                    .tolerance = kEvolvedHeightTolerance});
   while (!search.done()) {
     std::vector<double> depths = surface.heights(
         start.point, search.points().rows(),

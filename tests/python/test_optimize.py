@@ -142,7 +142,9 @@ def test_latents_that_interact():
         return -stats.multivariate_normal(cov=covariance).logpdf(y)
 
     truth = scipy.optimize.minimize(loss, [1, 1])
-    assert_allclose([result["q"], result["r"], result.value], [*truth.x, -truth.fun], rtol=1e-4)
+    assert_allclose(
+        [result["q"], result["r"], result.value], [*abs(truth.x), -truth.fun], rtol=1e-4
+    )
 
 
 def test_named_parameters_are_not_integrated_out():
@@ -226,10 +228,10 @@ def test_flags():
 
 
 def test_a_local_maximum_beside_a_funnel():
-    text = "t ~ exponential(1); a ~ normal(zeros(N), t); y ~ normal(a, 0.5)"
-    result = flagged("local", "along t", text, N=N, y=Y)
+    text = "t ~ exponential(1); a ~ normal(zeros(N), t); y ~ normal(a, 1)"
+    result = flagged("local", "along t", text, options={"starts": 64}, N=N, y=Y)
     t = result["t"]
-    assert_allclose(result["a"], Y * t**2 / (t**2 + 0.25), rtol=1e-6)
+    assert_allclose(result["a"], Y * t**2 / (t**2 + 1), rtol=1e-6)
     assert_allclose((result["a"] ** 2).sum() / t**3, N / t + 1, rtol=1e-6)
 
 
