@@ -117,7 +117,7 @@ Expr expose_noise(Expr& generated) {
 }
 
 /// The inputs of both programs.
-enum SimulationInput : std::uint8_t { kPointInput, kNoiseInput, kAdjointInput };
+enum SimulationInput : std::uint8_t { kParameterInput, kNoiseInput, kAdjointInput };
 
 class StoryRunner final : public Simulator::Runner {
  public:
@@ -154,7 +154,7 @@ class StoryRunner final : public Simulator::Runner {
     }
     for (std::size_t j = 0; j < points.size(); ++j) {
       for (std::size_t lane = 0; lane < kLanes; ++lane) {
-        frame.input(kPointInput)[j][lane] = points[j][std::min(lane, noise.size() - 1)];
+        frame.input(kParameterInput)[j][lane] = points[j][std::min(lane, noise.size() - 1)];
       }
     }
     frame.run();

@@ -43,9 +43,9 @@ double distance_from_uniform(std::vector<double> ranks) {
   return distance;
 }
 
-class Calibration : public testing::TestWithParam<GalleryModel> {};
+class RankCalibration : public testing::TestWithParam<GalleryModel> {};
 
-TEST_P(Calibration, RanksAreUniform) {
+TEST_P(RankCalibration, RanksAreUniform) {
   const std::string stem = PUSHFORWARD_SOURCE_DIR "/examples/" + GetParam().name;
   const Model model = Model::load(stem + ".pf");
   const Data inputs = read_data({stem + ".json"}).values;
@@ -84,7 +84,7 @@ TEST_P(Calibration, RanksAreUniform) {
               GetParam().name.c_str(), runs, distrusted, ranks.size(), worst, limit);
 }
 
-INSTANTIATE_TEST_SUITE_P(Gallery, Calibration,
+INSTANTIATE_TEST_SUITE_P(Gallery, RankCalibration,
                          testing::Values(GalleryModel{"eight_schools", 300},
                                          GalleryModel{"hierarchical_regression", 25},
                                          GalleryModel{"hidden_markov", 20},
