@@ -156,7 +156,7 @@ def _calibrate_model(
     return _core.calibrate_model(model._core, values, options, report)
 
 
-def _alone(data: dict[str, Floats]) -> Any:
+def _alone(data: Mapping[str, Floats]) -> Any:
     return next(iter(data.values())) if len(data) == 1 else data
 
 
