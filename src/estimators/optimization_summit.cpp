@@ -15,7 +15,7 @@ constexpr double kLargeGain = 1e-3;
 /// On a kink, CMA-ES finishes the search, if there are no more coordinates than this.
 constexpr std::size_t kMostEvolvedOnKink = 20;
 /// A reach this short, relative to its coordinate, is lost in rounding.
-constexpr double kRoundingReach = 1e-13;
+constexpr double kRoundingReach = 1e-15;
 /// A variable that moves less than this has vanished, as a scale does in the neck of a funnel.
 constexpr double kVanishingMove = 1e-11;
 /// A coordinate that has run off to a bounded limit has to come back further than this to matter.

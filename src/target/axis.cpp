@@ -21,6 +21,8 @@ constexpr double kCutSharpness = 10;
 constexpr double kHarmlessCrowd = 0.002;
 // A prior has no second derivative to give. This step of a difference is short on a normal score.
 constexpr double kWeightStep = 1e-4;
+// A smaller slope may have lost digits to underflow. The value is then at its bound anyway.
+constexpr double kLeastSlope = 1e-250;
 
 // bound + sign × exp(sign × t), which increases for either sign.
 Prior half_line(double bound, double sign) {
@@ -101,7 +103,7 @@ double Axis::log_weight(double u) const {
   if (!weighs_value) return weight;
   double slope = 0;
   carry({&u, 1}, {&slope, 1});
-  return weight - std::log(slope);
+  return slope > kLeastSlope ? weight - std::log(slope) : -HUGE_VAL;
 }
 
 double Axis::log_weight_slope(double u) const {

@@ -261,6 +261,19 @@ def test_a_black_box(gradient):
     assert_allclose(mle.value, log_likelihood([4, 1]))
 
 
+def test_a_black_box_at_the_end_of_its_prior():
+    for outcome, slope in [("boundary", 1), ("flat", 0)]:
+        target = pf.Target(lambda x, slope=slope: slope * x[0], [pf.uniform(-5, 5)])
+        with pytest.warns(pf.ConvergenceWarning, match=outcome):
+            assert_allclose(pf.optimize(target, seed=1).value, 5 * slope - np.log(10))
+
+
+def test_a_narrow_maximum_far_from_zero_is_no_spike():
+    result = fit("param m; y ~ normal(m, 0.01)", y=1e9 + Y / 100)
+    assert_allclose(result["m"] - 1e9, Y.mean() / 100, atol=1e-6)
+    assert_allclose(result.se["m"], 0.01 / np.sqrt(N), rtol=0.05)
+
+
 def test_a_bare_density_in_a_curved_valley():
     target = pf.Target(lambda x: -scipy.optimize.rosen(x), start=[-1.2, 1, 0.5])
     covariance = np.linalg.inv(scipy.optimize.rosen_hess(np.ones(3)))
