@@ -15,9 +15,8 @@ using OptimumFields = nb::typed<nb::dict, nb::str, nb::any>;
 
 /// Runs `job` with the options, watched by `report`. Returns the fields of pushforward.Optimum.
 template <class Job>
-OptimumFields optimum_fields(OptimizeOptions options, const std::optional<nb::callable>& report,
-                             const Job& job) {
-  options.monitor = python_monitor(report ? nb::handle(*report) : nb::none(), OnInterrupt::kRaise);
+OptimumFields optimum_fields(OptimizeOptions options, nb::handle report, const Job& job) {
+  options.monitor = python_monitor(report, OnInterrupt::kRaise);
   Optimum optimum = without_gil([&] { return job(options); });
   nb::dict fields;
   fields["_names"] = optimum.estimates.column_names();
@@ -39,13 +38,13 @@ OptimumFields optimum_fields(OptimizeOptions options, const std::optional<nb::ca
 }
 
 OptimumFields optimize_model(const Model& model, const Data& data, const OptimizeOptions& options,
-                             const std::optional<nb::callable>& report) {
+                             nb::handle report) {
   return optimum_fields(options, report,
                         [&](const OptimizeOptions& all) { return optimize(model, data, all); });
 }
 
 OptimumFields optimize_target(const TargetHandle& handle, const OptimizeOptions& options,
-                              const std::optional<nb::callable>& report) {
+                              nb::handle report) {
   return optimum_fields(options, report,
                         [&](const OptimizeOptions& all) { return optimize(handle.target, all); });
 }
@@ -65,8 +64,8 @@ void bind_optimization(nb::module_& module) {
       .def_rw("max_evaluations", &OptimizeOptions::max_evaluations)
       .def_rw("seed", &OptimizeOptions::seed)
       .def_rw("threads", &OptimizeOptions::threads);
-  module.def("optimize_model", optimize_model);
-  module.def("optimize_target", optimize_target);
+  module.def("optimize_model", optimize_model, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
+  module.def("optimize_target", optimize_target, nb::arg(), nb::arg(), nb::arg().none());
 }
 
 }  // namespace pushforward
