@@ -266,7 +266,13 @@ def _encoded(names: list[str], cells: list[Any], labels: dict[str, list[str]]) -
     """The columns that `labels` lists, or all if it is empty."""
     text = {name: known for name, known in labels.items() if known}
     data = _data.read(dict(zip(names, cells, strict=True)), list(labels) or names, text)
+    if labels and data.unusable:
+        raise _core.InputError(next(iter(data.unusable.values())))
     for name, values in data.values.items():
         if values.ndim != 1:
             raise _core.InputError(f"column {name!r} has shape {values.shape}, not one per row")
-    return [(name, values, data.labels.get(name, [])) for name, values in data.values.items()]
+    # The fit names an empty column as left out, and keeps its place.
+    columns = data.values | {
+        name: np.full(len(cells[names.index(name)]), np.nan) for name in data.unusable
+    }
+    return [(name, columns[name], data.labels.get(name, [])) for name in names if name in columns]

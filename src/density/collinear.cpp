@@ -20,7 +20,7 @@ constexpr double kCollinearTolerance = 1e-5;
 constexpr std::size_t kSpareRows = 8;
 
 struct Standardised {
-  /// The columns of the table that are numbers.
+  /// The columns of the table that are numbers, those with the fewest missing cells first.
   std::vector<std::size_t> columns;
   std::vector<double> means;
   std::vector<double> lengths;
@@ -31,9 +31,14 @@ struct Standardised {
 /// Of rows that are complete.
 Standardised standardise_numbers(const Table& table, const Schema& schema) {
   Standardised result;
+  std::vector<std::ptrdiff_t> holes(schema.size());
   for (std::size_t j = 0; j < schema.size(); ++j) {
     if (schema[j].modelled() && schema[j].labels.empty()) result.columns.push_back(j);
+    const std::span<const double> values = table.columns[j].values.values();
+    holes[j] = std::count_if(values.begin(), values.end(), [](double x) { return std::isnan(x); });
   }
+  std::stable_sort(result.columns.begin(), result.columns.end(),
+                   [&](std::size_t a, std::size_t b) { return holes[a] < holes[b]; });
   std::vector<std::size_t> rows;
   for (std::size_t i = 0; i < table.rows(); i += table.rows() / kCollinearRows + 1) {
     const auto missing = [&](std::size_t j) { return std::isnan(table.columns[j].values[i]); };
@@ -74,7 +79,7 @@ bool relation_holds(const Table& table, std::size_t column, std::span<const doub
   const double spread = distinct[3 * distinct.size() / 4] - distinct[distinct.size() / 4];
   for (std::size_t i = 0; i < values.size(); ++i) {
     double residual = values[i] - coefficients[0];
-    for (std::size_t j = 0; j < column; ++j) {
+    for (std::size_t j = 0; j < table.columns.size(); ++j) {
       if (coefficients[j + 1] != 0) residual -= coefficients[j + 1] * table.columns[j].values[i];
     }
     if (std::abs(residual) > kCollinearTolerance * spread) return false;
@@ -96,7 +101,7 @@ void mark_collinear(const Table& table, Schema& schema, std::vector<std::string>
       continue;
     }
     const std::size_t column = numbers.columns[k];
-    std::vector<double> coefficients(column + 1);
+    std::vector<double> coefficients(schema.size() + 1);
     coefficients[0] = numbers.means[k];
     std::vector<std::string> sources;
     for (const std::size_t p : pivots) {

@@ -52,16 +52,16 @@ Archive ColumnModel::save() const {
 ColumnModel ColumnModel::load(const Archive& archive, std::size_t index) {
   const std::uint64_t number = archive.integer("kind");
   const auto kind = static_cast<Kind>(number);
-  ColumnModel model{
-      archive.text("name"),
-      kind,
-      DomainAxis::load(archive),
-      finite_numbers(archive, "levels", archive.array("levels").size()),
-      load_texts(archive.children("labels")),
-      finite_numbers(archive, "coefficients", kind == Kind::kDerived ? index + 1 : 0)};
+  ColumnModel model{archive.text("name"),
+                    kind,
+                    DomainAxis::load(archive),
+                    finite_numbers(archive, "levels", archive.array("levels").size()),
+                    load_texts(archive.children("labels")),
+                    finite_numbers(archive, "coefficients", archive.array("coefficients").size())};
   const std::vector<double>& levels = model.levels;
   bool sound =
       number <= static_cast<std::uint64_t>(Kind::kIgnored) &&
+      (kind == Kind::kDerived ? model.coefficients.size() > index : model.coefficients.empty()) &&
       (kind != Kind::kCategorical || !levels.empty()) &&
       (model.labels.empty() || model.labels.size() == levels.size()) &&
       std::adjacent_find(levels.begin(), levels.end(), std::greater_equal()) == levels.end();

@@ -22,6 +22,12 @@ constexpr std::size_t kMostRedraws = 200;
 /// A larger standard error of log Z makes the scores untrustworthy.
 constexpr double kLargestNormaliserError = 0.05;
 
+bool holds_integers(const ColumnModel& model) {
+  const DomainAxis& axis = model.axis;
+  return axis.step > 0 && axis.step == std::floor(axis.step) &&
+         axis.origin == std::floor(axis.origin);
+}
+
 /// A table of one row: the given cells, and nothing in the other columns.
 Table given_row(const Schema& schema, const DrawOptions& options) {
   Table row;
@@ -34,8 +40,12 @@ Table given_row(const Schema& schema, const DrawOptions& options) {
     }
     if (const auto* label = std::get_if<std::string>(&cell)) {
       row.columns[j] = {name, {1}, {*label}};
-    } else if (std::isfinite(std::get<double>(cell))) {
-      row.columns[j].values = {std::get<double>(cell)};
+    } else if (const double value = std::get<double>(cell); std::isfinite(value)) {
+      if (holds_integers(schema[j]) && value != std::floor(value)) {
+        throw InputError(fmt::format("column {} holds whole numbers, so it cannot be given {}",
+                                     in_quotes(name), value));
+      }
+      row.columns[j].values = {value};
     } else {
       throw InputError(fmt::format("the value given for column {} is not finite", in_quotes(name)));
     }

@@ -61,6 +61,11 @@ Density Density::parse(std::string_view bytes) {
   for (const Archive& column : archive.children("columns")) {
     schema.push_back(ColumnModel::load(column, schema.size()));
   }
+  for (const ColumnModel& model : schema) {
+    if (model.coefficients.size() > schema.size() + 1) {
+      throw InputError("a stored column follows from columns that are not there");
+    }
+  }
   Boosted boosted = Boosted::load(archive.child("boosted"));
   if (domain_of(schema) != boosted.domain) {
     throw InputError("the stored density does not fit its columns");

@@ -139,17 +139,18 @@ Matrix decode(const Schema& schema, const Batch& points) {
   std::size_t kept = 0;
   std::vector<double> row(schema.size(), kNoValue);
   for (std::size_t i = 0; i < points.size(); ++i) {
-    bool possible = true;
     for (std::size_t j = 0, coordinate = 0; j < schema.size(); ++j) {
       const ColumnModel& model = schema[j];
-      if (model.kind == ColumnModel::Kind::kIgnored) continue;
-      if (model.kind == ColumnModel::Kind::kDerived) {
-        row[j] = derived_value(model, row);
-      } else if (model.kind == ColumnModel::Kind::kCategorical) {
+      if (model.kind == ColumnModel::Kind::kCategorical) {
         row[j] = model.levels.at(static_cast<std::size_t>(std::lround(points(i, coordinate++))));
-      } else {
+      } else if (model.modelled()) {
         row[j] = grid_value(model.axis, points(i, coordinate++));
       }
+    }
+    bool possible = true;
+    for (std::size_t j = 0; j < schema.size(); ++j) {
+      if (schema[j].kind == ColumnModel::Kind::kIgnored) continue;
+      if (schema[j].kind == ColumnModel::Kind::kDerived) row[j] = derived_value(schema[j], row);
       possible = possible && !std::isnan(row[j]);
     }
     if (possible) rows.set_point(kept++, row);

@@ -120,10 +120,10 @@ Density Density::fit(const Table& table, const DensityOptions& options) {
     record.rows = all.size();
     note_missing_cells(all.points, record.notes);
     spread_ties(schema, all.points, random.split(0));
-    Guide guide = fit_guide(all, random.split(1));
+    const Domain domain = domain_of(schema);
+    Guide guide = fit_guide(domain, all, random.split(1));
 
-    BoostResult result =
-        fit_points(domain_of(schema), std::move(all), options, random.split(2), watch);
+    BoostResult result = fit_points(domain, std::move(all), options, random.split(2), watch);
     record.start_log_likelihood = result.start_log_likelihood;
     record.rounds = std::move(result.rounds);
     record.interrupted = watch.stopped();

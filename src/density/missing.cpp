@@ -1,10 +1,12 @@
 #include "density/missing.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
 #include "density/support.hpp"
+#include "numerics/linalg.hpp"
 #include "pushforward/numerics/error.hpp"
 
 namespace pushforward {
@@ -12,9 +14,16 @@ namespace {
 
 constexpr std::size_t kGuideRows = 5000;
 constexpr std::size_t kGuideComponents = 16;
-/// Stochastic EM starts with one Gaussian, which converges cheaply, and ends with a mixture.
+/// Stochastic EM ends with a mixture. If it starts from one Gaussian, it first converges cheaply as
+/// one.
 constexpr std::size_t kGaussianSweeps = 12;
-constexpr std::size_t kMixtureSweeps = 3;
+constexpr std::size_t kMixtureSweeps = 4;
+/// It starts from the complete rows if there are this many for each column.
+constexpr std::size_t kCompleteRowsPerColumn = 15;
+/// A straight line reaches best into a region where a column is never seen. A mixture replaces it
+/// if it predicts the hidden cells of so many complete rows better, by so many nats a row.
+constexpr std::size_t kGuideTrialRows = 400;
+constexpr double kLeastGuideGain = 0.1;
 /// A proposal gives this share to components that are this many times as wide.
 constexpr double kWideShare = 0.25;
 constexpr double kWideScale = 2;
@@ -47,23 +56,88 @@ Batch completed(Batch points, const GaussianMixture& mixture, Random random) {
   return points;
 }
 
-/// Imputed values stay within the range that was seen, and so within the domain.
-void impute(Batch& points, const Guide& guide, Random random) {
+/// Reflects x into the axis, so that no heap forms at a bound.
+double reflected_into(const DomainAxis& axis, double x) {
+  // The very edge of a cell might round to the next.
+  const double inset = 1e-6 * axis.step;
+  const bool labels = axis.categories > 0;
+  const double lower = (labels ? -0.5 : axis.lower) + inset;
+  const double upper = (labels ? static_cast<double>(axis.categories) - 0.5 : axis.upper) - inset;
+  if (x < lower) return std::min(2 * lower - x, upper);
+  return x > upper ? std::max(2 * upper - x, lower) : x;
+}
+
+Batch imputed(const Domain& domain, Batch points, const Guide& guide, Random random) {
   Batch scores = points;
   map_forward(*guide.margins, scores);
   scores = completed(std::move(scores), guide.mixture, random);
   for (std::size_t j = 0; j < points.dimension(); ++j) {
-    double lowest = HUGE_VAL;
-    double highest = -HUGE_VAL;
-    for (std::size_t i = 0; i < points.size(); ++i) {
-      lowest = std::fmin(lowest, points(i, j));
-      highest = std::fmax(highest, points(i, j));
-    }
     for (std::size_t i = 0; i < points.size(); ++i) {
       if (!is_missing(points(i, j))) continue;
-      points(i, j) = std::clamp(guide.margins->spline(j).inverse(scores(i, j)).x, lowest, highest);
+      points(i, j) = reflected_into(domain[j], guide.margins->spline(j).inverse(scores(i, j)).x);
     }
   }
+  return points;
+}
+
+/// The examples are complete.
+Guide guide_after(std::shared_ptr<const MarginMap> margins, Examples examples,
+                  std::size_t components, Random random) {
+  map_forward(*margins, examples.points);
+  return {std::move(margins),
+          fit_gaussian_mixture(examples.points, examples.weights,
+                               {.max_components = components, .seed = random.key})};
+}
+
+/// The mean log density of cells of `whole` given the rest, hiding those that `holed` lacks.
+double prediction_merit(const Guide& guide, const Examples& whole, const Batch& holed) {
+  std::vector<double> values(whole.size());
+  parallel_for(values.size(), [&](std::size_t i) {
+    std::vector<double> scores = holed.point(i * holed.size() / whole.size());
+    Batch hidden(1, std::count_if(scores.begin(), scores.end(), is_missing));
+    double log_slopes = 0;
+    for (std::size_t j = 0, k = 0; j < scores.size(); ++j) {
+      const MonotoneSpline::Point image = guide.margins->spline(j).at(whole.points(i, j));
+      if (is_missing(scores[j])) {
+        hidden(0, k++) = image.y;
+        log_slopes += std::log(image.slope);
+      } else {
+        scores[j] = image.y;
+      }
+    }
+    guide.mixture.conditional(scores).log_density(hidden, std::span(values).subspan(i, 1));
+    values[i] += log_slopes;
+  });
+  return whole.mean(values);
+}
+
+/// Where stochastic EM starts. `margins` are those of the cells that were seen.
+Guide first_guide(const Examples& examples, const std::shared_ptr<const MarginMap>& margins,
+                  Random random) {
+  std::vector<std::size_t> whole_rows;
+  std::vector<std::size_t> holed_rows;
+  for (std::size_t i = 0; i < examples.size(); ++i) {
+    const std::vector<double> point = examples.points.point(i);
+    (std::any_of(point.begin(), point.end(), is_missing) ? holed_rows : whole_rows).push_back(i);
+  }
+  const std::size_t dimension = examples.points.dimension();
+  if (whole_rows.size() < kCompleteRowsPerColumn * dimension) {
+    const GaussianMixture::Component standard{1, std::vector<double>(dimension),
+                                              identity_matrix(dimension)};
+    return {margins, GaussianMixture(std::vector{standard})};
+  }
+  const Examples whole = examples.select(whole_rows);
+  Guide curved = guide_after(margins, whole, kGuideComponents, random);
+  if (holed_rows.empty()) return curved;
+  const MonotoneSpline identity(std::array{MonotoneSpline::Point{0, 0, 1}});
+  Guide straight =
+      guide_after(std::make_shared<MarginMap>(std::vector(dimension, identity)), whole, 1, random);
+  const Examples judges = whole.subsample(kGuideTrialRows, random.split(0));
+  const Batch holed = examples.points.select(holed_rows);
+  const double gain =
+      prediction_merit(curved, judges, holed) - prediction_merit(straight, judges, holed);
+  if (gain < kLeastGuideGain) return straight;
+  return curved;
 }
 
 /// The density of the missing coordinates, up to the marginal density of the others.
@@ -112,32 +186,27 @@ Guide Guide::load(const Archive& archive, std::size_t dimension) {
   return guide;
 }
 
-Guide fit_guide(Examples& examples, Random random) {
+Guide fit_guide(const Domain& domain, Examples& examples, Random random) {
   const auto incomplete = [](const Lanes& lanes) {
     return std::any_of(lanes.values.begin(), lanes.values.end(), is_missing);
   };
   const std::span<const Lanes> cells = examples.points.lanes();
   const bool complete = std::none_of(cells.begin(), cells.end(), incomplete);
-  Examples some = examples.subsample(kGuideRows, random.split(0));
+  const Examples some = examples.subsample(kGuideRows, random.split(0));
   const Examples& for_margins = complete ? some : examples;
   const auto margins = fit_margins(for_margins.points, for_margins.weights, {.detail = true});
-  map_forward(*margins, some.points);
-  const auto fit = [&](const Batch& scores, std::size_t components) {
-    return fit_gaussian_mixture(scores, some.weights,
-                                {.max_components = components, .seed = random.key});
-  };
-  if (complete) return {margins, fit(some.points, kGuideComponents)};
+  if (complete) return guide_after(margins, some, kGuideComponents, random);
 
-  Batch scores = some.points;
-  for (Lanes& lanes : scores.lanes()) {
-    std::replace_if(lanes.values.begin(), lanes.values.end(), is_missing, 0);
+  Guide guide = first_guide(some, margins, random.split(2));
+  const std::size_t gaussian_sweeps = guide.mixture.components().size() == 1 ? kGaussianSweeps : 0;
+  for (std::size_t sweep = 0; sweep < gaussian_sweeps + kMixtureSweeps; ++sweep) {
+    const bool mixed = sweep >= gaussian_sweeps;
+    const Examples full(imputed(domain, some.points, guide, random.split(3 + sweep)), some.weights);
+    // The cells that were seen are no fair sample of their column, so its margin is learnt again.
+    guide = guide_after(fit_margins(full.points, full.weights, {.detail = mixed}), full,
+                        mixed ? kGuideComponents : 1, random);
   }
-  for (std::size_t sweep = 1; sweep < kGaussianSweeps + kMixtureSweeps; ++sweep) {
-    scores = completed(some.points, fit(scores, sweep > kGaussianSweeps ? kGuideComponents : 1),
-                       random.split(1 + sweep));
-  }
-  Guide guide{margins, fit(scores, kGuideComponents)};
-  impute(examples.points, guide, random.split(1));
+  examples.points = imputed(domain, std::move(examples.points), guide, random.split(1));
   return guide;
 }
 

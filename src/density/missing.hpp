@@ -25,7 +25,7 @@ struct Guide {
 
 /// Fits by stochastic EM, and leaves a draw in each missing cell. The examples are spread through
 /// their cells.
-Guide fit_guide(Examples& examples, Random random);
+Guide fit_guide(const Domain& domain, Examples& examples, Random random);
 
 /// The log density of the coordinates that are there, by importance sampling of the others.
 double marginal_log_density(const Boosted& density, const Guide& guide,

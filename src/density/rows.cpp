@@ -23,6 +23,13 @@ constexpr double kKeyShare = 0.9;
 /// A row with this share of the table, and this many times the usual copies, is a real atom.
 constexpr double kAtomRowShare = 0.02;
 constexpr std::size_t kAtomRowExcess = 20;
+/// A column of numbers with this many values is a measurement, and not the levels of a design.
+constexpr std::size_t kFewestMeasuredValues = 12;
+/// Chance does not repeat this many rare rows, nor give this many counts a common factor.
+constexpr std::size_t kFewestRareRepeats = 4;
+constexpr std::size_t kFewestCountsWithAFactor = 8;
+/// Counts that a common factor brings below this sum are more likely a table in round numbers.
+constexpr std::size_t kFewestFactoredRows = 50;
 
 void check_fit_table(const Table& table) {
   if (table.columns.empty() || table.columns.size() > kMostDensityColumns) {
@@ -112,7 +119,7 @@ std::vector<std::size_t> first_twins(const Table& table) {
 /// Whether a column is so fine that two rows which agree in it are one measurement.
 bool has_key_column(const Table& table, std::size_t distinct_rows) {
   // In a narrow table, a few repeated values are more likely the levels of a design.
-  const std::size_t fewest = table.columns.size() > 2 ? kFewestDensityRows : 12;
+  const std::size_t fewest = table.columns.size() > 2 ? kFewestDensityRows : kFewestMeasuredValues;
   return std::any_of(table.columns.begin(), table.columns.end(), [&](const TableColumn& column) {
     if (!column.labels.empty() || distinct_rows < fewest) return false;
     const ValueCounts tally(column.values.values());
@@ -122,22 +129,69 @@ bool has_key_column(const Table& table, std::size_t distinct_rows) {
   });
 }
 
+/// The factor that the distinct rows' counts share, as under equal weights, or 1.
+std::size_t common_factor(std::span<const std::size_t> sizes, std::size_t rows) {
+  std::size_t factor = 0;
+  for (const std::size_t size : sizes) factor = std::gcd(factor, size);
+  const bool sample = rows / factor > std::max(sizes.size(), kFewestFactoredRows);
+  return sample && sizes.size() >= kFewestCountsWithAFactor ? factor : 1;
+}
+
+/// A rare value of one measurement would by chance come with several values of another. So if most
+/// such values come in copies of a single row, this is the most copies of one; otherwise it is 1.
+/// `counts` is zero except at the first of each set of twins.
+std::size_t copies_of_rare_rows(const Table& table, std::span<const std::size_t> counts,
+                                std::size_t distinct_rows) {
+  std::vector<std::size_t> rare;
+  std::size_t measurements = 0;
+  for (const TableColumn& column : table.columns) {
+    const ValueCounts tally(column.values.values());
+    const std::vector<double>& values = tally.values;
+    if (!column.labels.empty() || values.size() < kFewestMeasuredValues ||
+        static_cast<double>(values.size()) >= kKeyShare * static_cast<double>(distinct_rows)) {
+      continue;
+    }
+    ++measurements;
+    for (std::size_t i = 0; i < counts.size(); ++i) {
+      const double value = column.values[i];
+      if (counts[i] == 0 || std::isnan(value) || counts[i] * values.size() >= tally.total) continue;
+      const auto place = std::lower_bound(values.begin(), values.end(), value) - values.begin();
+      if (tally.counts[place] == counts[i]) rare.push_back(counts[i]);
+    }
+  }
+  const std::size_t singles = std::erase(rare, 1);
+  if (measurements < 2 || rare.size() < std::max(singles, kFewestRareRepeats)) return 1;
+  return *std::max_element(rare.begin(), rare.end());
+}
+
+/// Makes each run of a row's copies that is one observation into one weighted row.
 FitRows merge_twins(FitRows rows) {
   const std::vector<std::size_t> first = first_twins(rows.table);
   std::vector<std::size_t> counts(first.size());
   for (const std::size_t i : first) ++counts[i];
   std::vector<std::size_t> sizes = counts;
   std::erase(sizes, 0);
-  if (sizes.size() == first.size() || !has_key_column(rows.table, sizes.size())) return rows;
+  if (sizes.size() == first.size()) return rows;
   std::sort(sizes.begin(), sizes.end());
   const std::size_t atom =
       std::max(kAtomRowExcess * sizes[sizes.size() / 2],
                static_cast<std::size_t>(kAtomRowShare * static_cast<double>(first.size())));
-  std::vector<std::size_t> copies(first.size(), 1);
+  const bool keyed = has_key_column(rows.table, sizes.size());
+  const std::size_t run = std::max(common_factor(sizes, first.size()),
+                                   copies_of_rare_rows(rows.table, counts, sizes.size()));
+  std::vector<std::size_t> copies(first.size());
+  std::vector<std::size_t> seen(first.size());
+  std::vector<std::size_t> kept = first;
   for (std::size_t i = 0; i < first.size(); ++i) {
-    if (first[i] == i || counts[first[i]] >= atom) continue;
-    rows.weights[first[i]] += rows.weights[i];
-    copies[i] = 0;
+    const std::size_t count = counts[first[i]];
+    const std::size_t length = keyed && count < atom ? count : run;
+    const std::size_t before = seen[first[i]]++;
+    if (before == 0 || (before % length == 0 && before + length <= count)) {
+      kept[first[i]] = i;
+      copies[i] = 1;
+    } else {
+      rows.weights[kept[first[i]]] += rows.weights[i];
+    }
   }
   return repeat_rows(rows, copies);
 }

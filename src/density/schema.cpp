@@ -212,8 +212,8 @@ Schema infer_schema(const Table& table, const DensityOptions& options,
       model.coefficients.resize(j + 1);
       notes.push_back(fmt::format("column {} is left out: it is constant", name));
     } else if (model.kind == ColumnKind::kIgnored) {
-      notes.push_back(
-          fmt::format("column {} is left out: it is empty, or text with too many labels", name));
+      notes.push_back(fmt::format(
+          "column {} is left out: it holds neither numbers nor a few repeated labels", name));
     } else if (model.kind == ColumnKind::kCategorical && !cells) {
       throw InputError(
           fmt::format("column {} holds categories, which need the default start", name));

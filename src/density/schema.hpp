@@ -27,7 +27,7 @@ FitRows prepare_rows(const Table& table, std::span<const double> weights);
 Schema infer_schema(const Table& table, const DensityOptions& options,
                     std::vector<std::string>& notes);
 
-/// Marks as derived the columns that are linear functions of earlier ones.
+/// Marks as derived the columns that are linear functions of fuller or earlier ones.
 void mark_collinear(const Table& table, Schema& schema, std::vector<std::string>& notes);
 
 /// The distinct values of a column in increasing order, and how often each occurs.

@@ -66,6 +66,11 @@ TEST(RealTables, CountsAndCategoriesGetProbabilities) {
   EXPECT_NEAR(mean_of(density.sample(2000, {.given = {{"a", "high"}}}).columns[1].values.values()),
               3, 0.3);
 
+  EXPECT_THAT(input_error_of([&] {
+                density.sample(1, {.given = {{"b", 2.5}}});
+              }),
+              HasSubstr("'b' holds whole numbers"));
+
   Table strangers = table_of({{1, 2}, {2, 2}});
   strangers.columns[0].labels = {"high", "unheard of"};
   const std::vector<double> scored = density.score(strangers);
@@ -132,6 +137,68 @@ TEST(RealTables, CellsMissingAtRandomDoNotBiasTheFit) {
   }));
   EXPECT_LT(pair_divergence(density), 0.04);
   EXPECT_NEAR(mean_of(density.sample(20000).columns[1].values.values()), 0, 0.09);
+}
+
+TEST(RealTables, AColumnIsPredictedWhereItWasNeverSeen) {
+  const Density density = Density::fit(drawn_table(4000, [](Random& random) {
+    std::vector<double> row = correlated_pair(random);
+    if (row[0] > 0) row[1] = NAN;
+    return row;
+  }));
+  // The regression on the complete rows alone has a standard error of 0.065 there.
+  const Table draws = density.sample(2000, {.given = {{"a", 2.0}}});
+  EXPECT_NEAR(mean_of(draws.columns[1].values.values()), 1.6, 0.25);
+}
+
+TEST(RealTables, MissingCellsKeepACurve) {
+  const Table draws = Density::fit(drawn_table(2000, [](Random& random) {
+                        const double a = random.normal();
+                        const double b = std::sin(2 * a) + 0.1 * random.normal();
+                        return std::vector{a, random.uniform() < 0.4 ? std::nan("") : b};
+                      })).sample(4000);
+  std::size_t strays = 0;
+  for (std::size_t i = 0; i < draws.rows(); ++i) {
+    const double residual = draws.columns[1].values[i] - std::sin(2 * draws.columns[0].values[i]);
+    strays += std::abs(residual) > 0.5 ? 1 : 0;
+  }
+  EXPECT_LT(strays, 80U);
+}
+
+TEST(RealTables, OfCollinearColumnsTheFullestIsKept) {
+  const Density density = Density::fit(drawn_table(1000, [](Random& random) {
+    const double a = random.normal();
+    return std::vector{a > 0 ? std::nan("") : a, 2 * a + 1};
+  }));
+  EXPECT_THAT(density.record().notes, ElementsAre(HasSubstr("'a' is left out")));
+  EXPECT_EQ(ColumnModel::load(density.columns()[0].save(), 0).coefficients,
+            density.columns()[0].coefficients);
+  const Table draws = density.sample(4000);
+  EXPECT_NEAR(mean_of(draws.columns[0].values.values()), 0, 0.14);
+  EXPECT_NEAR(draws.columns[1].values[0], 2 * draws.columns[0].values[0] + 1, 1e-9);
+}
+
+TEST(RealTables, WholeWeightsOnRoundedRowsAreNoNewObservations) {
+  const auto rounded = [](Random& random) {
+    return std::vector{std::round(10 * random.normal()) / 10,
+                       std::round(10 * random.normal()) / 10};
+  };
+  const Table table = drawn_table(100, rounded);
+  const Table test = drawn_table(2000, rounded, 2);
+  const double plain = mean_of(Density::fit(table).score(test));
+  std::vector<double> weights(table.rows(), 20);
+  EXPECT_NEAR(mean_of(Density::fit(table, {.weights = weights}).score(test)), plain, 0.02);
+
+  std::vector<std::vector<double>> copies;
+  for (std::size_t i = 0; i < weights.size(); ++i) {
+    weights[i] = static_cast<double>(1 + i % 25);
+    copies.insert(copies.end(), 1 + i % 25,
+                  std::vector{table.columns[0].values[i], table.columns[1].values[i]});
+  }
+  const std::vector<double> scores = Density::fit(table, {.weights = weights}).score(test);
+  EXPECT_NEAR(mean_of(scores), plain, 0.2);
+  EXPECT_EQ(Density::fit(table_of(copies)).score(test), scores);
+  EXPECT_EQ(Density::fit(drawn_table(3000, rounded), {.start = StartRule::kGaussian}).record().rows,
+            3000U);
 }
 
 TEST(RealTables, OutliersAndRepeatedRowsDoLittleHarm) {

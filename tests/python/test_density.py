@@ -51,6 +51,16 @@ def test_frames_keep_their_names_and_text(frame):
         pf.BoostedDensity().fit(frame.assign(one=1))
 
 
+def test_a_column_of_dates_is_named_as_left_out(frame):
+    dated = frame.assign(day=pd.date_range("2020", periods=len(frame)))[["day", *frame]]
+    with pytest.warns(UserWarning, match="'day' is left out"):
+        density = pf.BoostedDensity(random_state=1).fit(dated)
+    assert list(density.columns_) == list(dated)
+    np.testing.assert_array_equal(density.score_samples(dated), density.score_samples(frame))
+    with pytest.raises(ValueError, match="weight is not an array of numbers"):
+        density.score_samples(dated.assign(weight=dated.day))
+
+
 def test_files_and_pickles_give_identical_scores(frame, tmp_path):
     density = pf.BoostedDensity(random_state=1).fit(frame)
     density.save(tmp_path / "pets.density")
