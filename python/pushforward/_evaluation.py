@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from . import _core
 from ._arguments import Floats, floats
 
 Function: TypeAlias = Callable[[Floats], Any]
@@ -30,17 +31,22 @@ class Evaluation:
         self._executor = executor
         self._seconds_per_point: float | None = None
 
-    def batched(self, function: Function, vectorized: bool) -> Callable[[Floats], Floats | None]:
+    def batched(
+        self, function: Function, vectorized: bool, *, is_gradient: bool = False
+    ) -> Callable[[Floats], Floats | None]:
         """The function of rows of points. It returns None to stop the run."""
 
         def call(points: Floats) -> Floats | None:
             try:
                 if self._executor is None:
-                    return _evaluate(function, vectorized, points)[0]
-                return self._share_out(self._executor, function, vectorized, points)
+                    results = _evaluate(function, vectorized, points)[0]
+                else:
+                    results = self._share_out(self._executor, function, vectorized, points)
+                _check_count(results, points, is_gradient)
             except BaseException as error:
                 self.error = error
                 return None
+            return results
 
         return call
 
@@ -67,6 +73,16 @@ class Evaluation:
             raise
         self._seconds_per_point = sum(seconds) / len(points)
         return np.concatenate(values)
+
+
+def _check_count(results: Floats, points: Floats, is_gradient: bool) -> None:
+    if results.size == (points.size if is_gradient else len(points)):
+        return
+    name, each = ("gradient", "parameter of each point") if is_gradient else ("function", "point")
+    raise _core.InputError(
+        f"the Target's {name} must return one number for each {each}, but it returned"
+        f" {results.size} for {len(points)} points of {points.shape[1]} parameters"
+    )
 
 
 def _evaluate(function: Function, vectorized: bool, points: Floats) -> tuple[Floats, float]:

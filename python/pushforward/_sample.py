@@ -3,6 +3,7 @@
 import functools
 import os
 import warnings
+import zlib
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from typing import Literal, TypeAlias
@@ -54,7 +55,8 @@ def sample(
     Args:
         data: A dict, a DataFrame, or the path of a JSON or CSV file.
         method: By default it is chosen to suit the model; `Fit.choice` says how.
-        seed: Left out, it is random; `Fit.seed` records it.
+        seed: Left out, it is random, or with a checkpoint is made from that file's name, so that
+            the same call resumes. `Fit.seed` records it.
         ess: Run until every variable has this many effective draws.
         threads: At most this many, by default every core. It never changes the result.
         chains: How many chains run side by side.
@@ -79,6 +81,8 @@ def sample(
         methods = ", ".join(_core.Method.__members__)
         raise _core.InputError(f"method must be one of {methods}, not {method!r}")
     options.method = _core.Method[method]
+    if seed is None and checkpoint is not None:
+        seed = zlib.crc32(os.fsencode(os.path.basename(checkpoint)))
     options.seed = choose_seed(seed)
     options.threads = thread_limit(threads)
     options.checkpoint = "" if checkpoint is None else os.fspath(checkpoint)

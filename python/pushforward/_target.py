@@ -1,7 +1,7 @@
 """Users' own log likelihoods and log densities."""
 
 import math
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,13 +11,14 @@ from . import _core
 from ._arguments import Floats, floats, frozen, names_of
 from ._evaluation import Evaluation, Function
 from ._measure import Measure
+from ._quantiles import Elementwise, mended
 
 #: A Measure, or a SciPy distribution with its parameters given.
 PriorLike: TypeAlias = Any
 Bounds: TypeAlias = tuple[float | None, float | None]
 
-# The names of the quantile function and its complement, in SciPy's older and newer interfaces.
-_QUANTILE_METHODS = [("ppf", "isf"), ("icdf", "iccdf")]
+# The quantile function and the log probability of each tail, in SciPy's older and newer interfaces.
+_TAIL_METHODS = [("ppf", "logcdf", "isf", "logsf"), ("icdf", "logcdf", "iccdf", "logccdf")]
 
 
 class Target:
@@ -35,7 +36,7 @@ class Target:
         names: With `start`: a name for each parameter.
         bounds: With `start`: a pair (lower, upper) for each parameter, where None is no bound.
         periodic: The names, or the places in the vector from 0, of parameters for which the two
-            ends of the range are the same point.
+            ends of the range are the same point. Unless all are periodic, they need names.
         vectorized: The function takes one point in each row, and returns a value for each.
         gradient: Takes the same argument, and returns the gradient in the same shape.
     """
@@ -74,7 +75,9 @@ class Target:
 
     def _build(self, evaluation: Evaluation) -> _core.Target:
         function = evaluation.batched(self.function, self.vectorized)
-        gradient = evaluation.batched(self.gradient, self.vectorized) if self.gradient else None
+        gradient = None
+        if self.gradient is not None:
+            gradient = evaluation.batched(self.gradient, self.vectorized, is_gradient=True)
         if self.start is not None:
             free = self._free_parameters(self.start)
             return _core.Target.with_starts(function, gradient, self.start, free)
@@ -114,21 +117,29 @@ def _named_priors(prior: Any) -> tuple[list[str], list[_core.Prior]]:
 def _element_priors(prior: PriorLike) -> list[_core.Prior]:
     if isinstance(prior, Measure):
         return _core.Prior.of_measure(prior._core)
-    for below, above in _QUANTILE_METHODS:
-        if hasattr(prior, below) and hasattr(prior, above):
-            log_density = getattr(prior, "logpdf", None) or prior.logpmf
-            methods = getattr(prior, below), getattr(prior, above), log_density
-            shape = np.shape(methods[0](0.5))
-            return [
-                _core.Prior.from_quantiles(*(_element_of(method, index) for method in methods))
-                for index in np.ndindex(shape)
-            ]
+    for names in _TAIL_METHODS:
+        if all(hasattr(prior, name) for name in names):
+            shape = np.shape(getattr(prior, names[0])(0.5))
+            return [_scipy_prior(prior, names, index) for index in np.ndindex(shape)]
     raise TypeError(
         "a prior is a measure, such as pf.normal(0, 1), or a frozen univariate SciPy distribution,"
         f" not {prior!r}; add any other prior to the function, and give a start"
     )
 
 
-def _element_of(method: Function, index: tuple[int, ...]) -> Callable[[Floats], Floats]:
+def _scipy_prior(prior: PriorLike, methods: Sequence[str], index: tuple[int, ...]) -> _core.Prior:
+    discrete = not hasattr(prior, "logpdf")
+    below, log_below, above, log_above, log_density = (
+        _element_of(getattr(prior, name), index)
+        for name in (*methods, "logpmf" if discrete else "logpdf")
+    )
+    return _core.Prior.from_quantiles(
+        mended(below, log_below, upper=False, discrete=discrete),
+        mended(above, log_above, upper=True, discrete=discrete),
+        log_density,
+    )
+
+
+def _element_of(method: Function, index: tuple[int, ...]) -> Elementwise:
     """A method of one element of a distribution that has arrays for parameters."""
     return lambda values: floats(method(values.reshape(-1, *[1] * len(index)))[:, *index])

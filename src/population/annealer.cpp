@@ -141,6 +141,22 @@ void Annealer::learn(Cloud generation) {
   refit();
 }
 
+bool Annealer::merge(std::span<const MapMixture> others) {
+  for (const MapMixture& other : others) {
+    mixture_.maps.insert(mixture_.maps.end(), other.maps.begin(), other.maps.end());
+    mixture_.weights.insert(mixture_.weights.end(), other.weights.begin(), other.weights.end());
+  }
+  for (double& weight : mixture_.weights) weight /= 1.0 + others.size();
+  const std::size_t count = (1 + others.size()) * generation_size_;
+  if (mixture_.maps.size() > kMostComponents || ledger_.remaining() < count) return false;
+  proposal_ = proposal_of(mixture_, beta_);
+  Cloud generation = Proposer(proposal_, next_stream()).draw(count, ledger_);
+  pool_ = {};  // Its generations would go on saying that the new modes have no mass.
+  poor_generations_ = 0;
+  learn(std::move(generation));
+  return true;
+}
+
 Cloud Annealer::resampled(std::size_t count) {
   return pool_.merged().select(resample(pool_.weights(beta_), count, next_stream().uniform()));
 }
@@ -153,7 +169,7 @@ void Annealer::draw_from_prior() {
   for (std::size_t round = 0; round < kMostPriorGenerations && draws.ess(0) < enough; ++round) {
     if (!has_prior && round > 0 && draws.ess(0) < enough / kPlannedStages &&
         ledger_.stand_in_scale > kSmallestStandInScale) {
-      ledger_.stand_in_scale /= 4;  // The origin is a start, so the support is nearer to it.
+      ledger_.stand_in_scale /= 4;  // The centre is a start, so the support is nearer to it.
       draws = {};
     }
     const std::size_t count = std::min(2 * generation_size_, ledger_.remaining());
@@ -172,7 +188,7 @@ void Annealer::draw_from_prior() {
 bool Annealer::leap() {
   MapMixture mixture = mixture_.maps.empty() ? MapMixture{{FramedMap{}}, {1}} : mixture_;
   const std::size_t main = std::ranges::max_element(mixture.weights) - mixture.weights.begin();
-  if (ledger_.dimension() < kFewestDimensionsToLeap || !ledger_.prior_is_normal() ||
+  if (ledger_.dimension() < kFewestDimensionsToLeap || !ledger_.prior_is_centred_normal() ||
       mixture.weights[main] < kLeastWeightToLeap || failed_leaps_ == kMostFailedLeaps) {
     return false;
   }
@@ -237,6 +253,8 @@ void Annealer::refresh_by_walking() {
 void Annealer::recut_circles() {
   const Target& target = ledger_.target();
   if (!target.structure().black_box || target.centring().empty()) return;
+  if (!ledger_.local_centre.empty())
+    return;  // What it finds must be in the main run's coordinates.
   const std::vector<double> cuts = target.fit_centring(resampled(generation_size_).points);
   if (cuts == target.centring()) return;
   std::shared_ptr<const Target> recut;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 
 #include "population/ledger.hpp"
 #include "population/pool.hpp"
@@ -21,9 +22,13 @@ class Annealer {
   bool anneal();
   /// Learns from a generation of the proposal's draws, and makes a new proposal.
   void learn(Cloud generation);
+  /// At β = 1, takes in the mixtures of other annealers, and weighs them all against each other.
+  /// Returns false if there are too many components, or too few evaluations left.
+  bool merge(std::span<const MapMixture> others);
 
   double beta() const { return beta_; }
   const Pool& pool() const { return pool_; }
+  const MapMixture& mixture() const { return mixture_; }
   const LearnedDensity& proposal() const { return proposal_; }
   std::size_t generation_size() const { return generation_size_; }
   /// `count` points of the pool, as draws of π_β.

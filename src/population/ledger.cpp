@@ -54,8 +54,8 @@ std::vector<double> Ledger::call(Method method, const Batch& points) {
   return values;
 }
 
-bool Ledger::prior_is_normal() const {
-  return target_->structure().black_box || !target_->structure().has_prior;
+bool Ledger::prior_is_centred_normal() const {
+  return target_->structure().has_prior ? target_->structure().black_box : local_centre.empty();
 }
 
 std::vector<double> Ledger::log_priors(const Batch& points) {
@@ -67,8 +67,9 @@ std::vector<double> Ledger::log_priors(const Batch& points) {
   const double constant = std::log(stand_in_scale) + std::log(2 * std::numbers::pi) / 2;
   std::vector<double> values(points.size());
   for (std::size_t i = 0; i < points.size(); ++i) {
-    for (const double u : points.point(i))
-      values[i] -= std::pow(u / stand_in_scale, 2) / 2 + constant;
+    for (std::size_t j = 0; j < dimension(); ++j) {
+      values[i] -= std::pow((points(i, j) - stand_in_mean(j)) / stand_in_scale, 2) / 2 + constant;
+    }
   }
   return values;
 }
@@ -105,8 +106,10 @@ Cloud Ledger::evaluate_prior_draws(std::size_t count, Random random) {
     evaluators_[0]->draw_prior(random, points);
   } else {
     random.fill_normal(points.lanes());
-    for (Lanes& lanes : points.lanes()) {
-      for (double& value : lanes.values) value *= stand_in_scale;
+    for (std::size_t i = 0; i < count; ++i) {
+      for (std::size_t j = 0; j < dimension(); ++j) {
+        points(i, j) = stand_in_mean(j) + stand_in_scale * points(i, j);
+      }
     }
   }
   Cloud cloud = evaluate(std::move(points));

@@ -30,9 +30,11 @@ class Ledger {
   /// What the monitor hears from now on.
   void set_progress(std::string_view stage, double fraction, std::string detail);
 
-  /// A target with no prior is annealed from a centred normal, of this standard deviation.
+  /// A target with no prior is annealed from a normal of this standard deviation. Its centre is
+  /// the origin, except during a local search.
   double stand_in_scale = 1;
-  bool prior_is_normal() const;
+  std::vector<double> local_centre;
+  bool prior_is_centred_normal() const;
   Cloud evaluate_prior_draws(std::size_t count, Random random);
 
   /// The kept variables at points that stand chain after chain.
@@ -46,6 +48,7 @@ class Ledger {
   using Method = void (*)(Evaluator&, const Batch&, std::span<double>);
   std::vector<double> call(Method method, const Batch& points);
   std::vector<double> log_priors(const Batch& points);
+  double stand_in_mean(std::size_t j) const { return local_centre.empty() ? 0 : local_centre[j]; }
 
   std::shared_ptr<const Target> target_;
   std::vector<std::unique_ptr<Evaluator>> evaluators_;

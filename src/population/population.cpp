@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "population/finish.hpp"
+#include "population/lost_modes.hpp"
 #include "pushforward/numerics/error.hpp"
 #include "pushforward/target/black_box.hpp"
 
@@ -112,8 +113,12 @@ Population sample_population(std::shared_ptr<const Target> target,
   Ledger ledger(std::move(target), options);
   Annealer annealer(ledger, random.split(0));
   Harvest harvest;
+  bool starts_explored = true;
   const auto run = [&] {
-    if (!(options.start && annealer.start_from(*options.start)) && !annealer.anneal()) return;
+    if (!(options.start && annealer.start_from(*options.start))) {
+      if (!annealer.anneal()) return;
+      starts_explored = recover_lost_modes(annealer, ledger, random.split(4));
+    }
     if (finish_with_weights(annealer, ledger, options, random.split(1), harvest)) return;
     finish_with_chains(annealer, ledger, options, random.split(2), harvest);
   };
@@ -128,10 +133,17 @@ Population sample_population(std::shared_ptr<const Target> target,
   if (unfinished) harvest = harvest_of_pool(annealer.pool(), options.chains, ledger.used());
   Population result = present(std::move(harvest), ledger, options, interrupted, random.split(3));
   if (annealer.beta() == 1) result.proposal = annealer.proposal();
-  if (unfinished && !interrupted) {
+  const auto distrust = [&result](std::string advice) {
     result.verdict.trusted = false;
-    result.verdict.advice.insert(
-        result.verdict.advice.begin(),
+    result.verdict.advice.insert(result.verdict.advice.begin(), std::move(advice));
+  };
+  if (!starts_explored) {
+    distrust(
+        "Not every start could be explored, so a mode may be missing. Allow more evaluations, or "
+        "give fewer starts.");
+  }
+  if (unfinished && !interrupted) {
+    distrust(
         fmt::format("Warm-up had not found the posterior after {} evaluations (its inverse "
                     "temperature was {:.3g}, of 1). Allow more evaluations, or narrow the priors.",
                     ledger.used(), annealer.beta()));

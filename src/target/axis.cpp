@@ -63,7 +63,8 @@ Axis::Axis(const FreeParameter& parameter, std::span<const double> starts)
     *this = Axis(Parameter{Prior::uniform(lower, upper), name, periodic});
     constant += std::log(upper - lower);
     if (periodic) {
-      const double turn = (starts[0] - lower) / (upper - lower) + 0.5;
+      for (const double start : starts) start_places.push_back((start - lower) / (upper - lower));
+      const double turn = start_places[0] + 0.5;
       cut = turn - std::floor(turn);
       return;
     }
@@ -82,6 +83,7 @@ Axis::Axis(const FreeParameter& parameter, std::span<const double> starts)
   const bool unbounded = linear == 0 && quadratic == 0;
   scale = spread > 0 ? std::sqrt(spread) : unbounded && origin != 0 ? std::abs(origin) : 1;
   constant += std::log(scale);
+  for (const double score : scores) start_places.push_back((score - origin) / scale);
 }
 
 void Axis::carry(std::span<double> coordinates, std::span<double> slopes) const {

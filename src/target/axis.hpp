@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "pushforward/target/black_box.hpp"
 
@@ -33,6 +34,8 @@ struct Axis {
   double scale = 1;
   /// The turn at which a periodic parameter's circle is cut open: u runs from -∞ to ∞ there.
   std::optional<double> cut;
+  /// Where the starts are: their coordinates, or their turns if there is a cut.
+  std::vector<double> start_places;
   /// log_weight is constant + linear × t + quadratic × t².
   double constant = 0;
   double linear = 0;

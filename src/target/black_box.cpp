@@ -13,6 +13,7 @@
 #include "pushforward/numerics/threads.hpp"
 #include "pushforward/target/landscape.hpp"
 #include "target/axis.hpp"
+#include "target/starts.hpp"
 
 namespace pushforward {
 namespace {
@@ -91,6 +92,17 @@ class BlackBox final : public Target, public std::enable_shared_from_this<BlackB
     return result;
   }
 
+  Batch starts() const {
+    Batch points(axes_[0].start_places.size(), axes_.size());
+    for (std::size_t j = 0; j < axes_.size(); ++j) {
+      for (std::size_t i = 0; i < points.size(); ++i) {
+        const double place = axes_[j].start_places[i];
+        points(i, j) = axes_[j].cut ? axes_[j].coordinate_at(place) : place;
+      }
+    }
+    return points;
+  }
+
   // The user's function alone, or times the prior density of the values.
   std::shared_ptr<const Target> without_jacobian(bool with_prior) const {
     const auto box = std::make_shared<BlackBox>(*this);
@@ -126,13 +138,16 @@ class BlackBox final : public Target, public std::enable_shared_from_this<BlackB
   void log_density(const Batch& points, std::span<double> values, Batch* gradients) const {
     const Carried carried = carry(points, gradients != nullptr);
     log_weights(points, values);
-    // A point that is idle, or so far out that a parameter overflows, never reaches the user.
+    // A point that is idle, or so far out that a parameter overflows, never reaches the user. Nor
+    // does one at which a prior's quantile is NaN, but that is a failure.
     std::vector<std::size_t> live;
     for (std::size_t i = 0; i < points.size(); ++i) {
-      bool finite = std::isfinite(values[i]);
-      for (std::size_t j = 0; j < axes_.size(); ++j) finite &= std::isfinite(carried.values(i, j));
-      if (finite) live.push_back(i);
-      if (!finite) values[i] = -HUGE_VAL;
+      if (!std::isfinite(values[i])) values[i] = -HUGE_VAL;
+      for (std::size_t j = 0; j < axes_.size() && std::isfinite(values[i]); ++j) {
+        const double value = carried.values(i, j);
+        if (!std::isfinite(value)) values[i] = std::isnan(value) ? value : -HUGE_VAL;
+      }
+      if (std::isfinite(values[i])) live.push_back(i);
     }
     if (live.empty()) return;
 
@@ -209,7 +224,11 @@ std::shared_ptr<const Target> assemble_box(LogFunction function,
       throw InputError("the parameters named " + in_quotes(name) + " must stand together");
     }
     vector.shape = {element_count(vector.shape) + 1};
-    if (vector.period != period) vector.period = 0;
+    if (vector.period != period) {
+      throw InputError("the elements of " + in_quotes(name) +
+                       " must all have the same period, or none; give a periodic parameter a name "
+                       "of its own, in a dict of priors or with names");
+    }
   }
   return std::make_shared<BlackBox>(std::move(function), std::move(axes), std::move(structure));
 }
@@ -271,6 +290,11 @@ std::shared_ptr<const Target> black_box(LogFunction log_density, const Matrix& s
     for (std::size_t i = 0; i < column.size(); ++i) column[i] = ordered(i, j);
     return Axis(parameters[j], column);
   });
+}
+
+Batch starts_of(const Target& target) {
+  const auto* box = dynamic_cast<const BlackBox*>(&target);
+  return box != nullptr ? box->starts() : Batch(0, target.structure().dimension);
 }
 
 Landscape landscape(const Target& black_box, Criterion criterion) {

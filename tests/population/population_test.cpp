@@ -168,6 +168,44 @@ TEST(Population, IntegratesABareDensityFromOneStart) {
   expect_evidence(run, 0);
 }
 
+// 0.7 N(-5, width) + 0.3 N(5, 1), with a start at each centre.
+std::shared_ptr<const Target> two_started_modes(std::size_t dimension, double width) {
+  const auto log_density = [=](Point x) {
+    double left = std::log(0.7);
+    double right = std::log(0.3);
+    for (const double value : x) {
+      left += log_normal(value, -5, width);
+      right += log_normal(value, 5, 1);
+    }
+    return std::max(left, right) + std::log1p(std::exp(-std::abs(left - right)));
+  };
+  Matrix starts(2, dimension, 5);
+  std::ranges::fill(starts.row(0), -5);
+  return black_box(pointwise(log_density), starts);
+}
+
+TEST(Population, KeepsEveryModeThatHasAStart) {
+  for (const auto& [dimension, width] : {std::pair{4, 0.05}, {2, 1e-4}, {10, 1.0}, {14, 0.1}}) {
+    for (std::size_t seed = 1; seed <= 2; ++seed) {
+      SCOPED_TRACE(testing::Message() << dimension << " dimensions, seed " << seed);
+      const Population run =
+          sample_population(two_started_modes(dimension, width), {.seed = seed, .ess = 2000});
+      EXPECT_NEAR(expectation(run, 0, [](double x) { return x < 0 ? 1.0 : 0.0; }), 0.7, 0.04);
+      expect_evidence(run, 0);
+    }
+  }
+}
+
+TEST(Population, NeverTrustsARunTooShortToExploreAStart) {
+  for (const std::size_t cap : {2000, 3000, 4000, 6000, 9000}) {
+    const Population run =
+        sample_population(two_started_modes(4, 0.05), {.ess = 200, .max_evaluations = cap});
+    EXPECT_LE(run.evaluations, cap);
+    const double left = expectation(run, 0, [](double x) { return x < 0 ? 1.0 : 0.0; });
+    EXPECT_TRUE(!run.verdict.trusted || std::abs(left - 0.7) < 0.13) << cap;
+  }
+}
+
 TEST(Population, ErrorBarsCoverTheEvidence) {
   constexpr std::size_t kRuns = 30;
   double squares = 0;
@@ -284,7 +322,7 @@ TEST(BlackBox, GradientsMatchDifferencesForEveryKindOfParameter) {
   const auto with_priors = black_box(function, {{Prior::normal(1, 2)},
                                                 {Prior::log_uniform(1, 9)},
                                                 {exponential},
-                                                {Prior::uniform(0, 2 * pi), "", true}});
+                                                {Prior::uniform(0, 2 * pi), "phase", true}});
   const auto bare =
       black_box(function, Matrix(1, 4, 2), {{"a"}, {"b", 1}, {"c", -HUGE_VAL, 3}, {"d", 0, 5}});
   for (const auto& target : {with_priors->recentre(std::array{0.3}, Batch(0, 4)).target, bare}) {
@@ -298,6 +336,19 @@ TEST(BlackBox, GradientsMatchDifferencesForEveryKindOfParameter) {
   }
 }
 
+TEST(BlackBox, AQuantileThatIsNaNIsAFailureAndOneThatOverflowsIsNot) {
+  const Prior broken{[](std::span<double> scores, std::span<double>) {
+    for (double& score : scores) score = score > 0 ? NAN : -HUGE_VAL;
+  }};
+  Matrix rows(2, 1, 1);
+  rows(1, 0) = -1;
+  std::vector<double> values(2);
+  black_box(pointwise([](Point) { return 0.0; }), {{broken}})
+      ->evaluator()
+      ->log_density(Batch(rows), values, nullptr);
+  EXPECT_THAT(values, testing::ElementsAre(testing::IsNan(), -HUGE_VAL));
+}
+
 TEST(BlackBox, NamesAParameterThatItCannotUse) {
   const LogFunction flat = pointwise([](Point) { return 0.0; });
   EXPECT_EQ(input_error_of([&] {
@@ -308,6 +359,10 @@ TEST(BlackBox, NamesAParameterThatItCannotUse) {
               black_box(flat, Matrix(1, 1, -1), {{"rate", 0}});
             }),
             "parameter 1 (rate): a start, -1, is not between 0 and inf");
+  EXPECT_THAT(input_error_of([&] {
+                black_box(flat, {{Prior::uniform(0, 1), "", true}, {Prior::uniform(0, 1)}});
+              }),
+              HasSubstr("a name of its own"));
 }
 
 }  // namespace

@@ -70,6 +70,28 @@ def test_scipy_priors_beside_our_own():
     assert_evidence(fit, math.log(1 / 4) - 1.5 + math.log(1 / 2))
 
 
+def test_a_posterior_beyond_the_reach_of_scipys_quantiles():
+    prior = stats.poisson(3)
+    target = pf.Target(lambda x: stats.norm.logpdf(x[:, 0], 33, 2), [prior], vectorized=True)
+    fit = pf.sample(target, seed=1, ess=3000)
+    counts = np.arange(100)
+    mass = prior.pmf(counts) * stats.norm.pdf(counts, 33, 2)
+    assert_means(fit, np.average(counts, weights=mass))
+    assert_evidence(fit, math.log(mass.sum()))
+
+
+def test_a_function_that_forgets_to_sum_is_told_so():
+    with pytest.raises(pf.InputError, match="one number for each point"):
+        pf.sample(pf.Target(lambda x: -(x**2), [pf.uniform(-5, 5)] * 2), seed=1)
+
+
+def test_a_checkpoint_resumes_without_a_seed(tmp_path):
+    target = pf.Target(lambda x: -(x[:, 0] ** 2), [pf.normal(0, 1)], vectorized=True)
+    first, again, other = (pf.sample(target, ess=500, checkpoint=tmp_path / name) for name in "aab")
+    np.testing.assert_array_equal(again["x"], first["x"])
+    assert other.seed != first.seed
+
+
 def test_a_bare_density_with_names_bounds_and_a_period():
     target = pf.Target(
         lambda x: np.log(x[:, 0]) - x[:, 0] + 9 * np.cos(x[:, 1]),
