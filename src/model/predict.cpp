@@ -5,7 +5,9 @@
 #include <cmath>
 #include <set>
 
+#include "graph/dependence.hpp"
 #include "model/forward.hpp"
+#include "model/row_probe.hpp"
 #include "model/sites.hpp"
 #include "numerics/text.hpp"
 #include "pushforward/model/simulate.hpp"
@@ -42,9 +44,10 @@ void check_names(const std::vector<std::string>& names, const Story& fitted, boo
   }
   for (const std::string& name : names) {
     if (is_among(allowed, name)) continue;
-    throw InputError(fmt::format(
-        "{} names {}, which is not {} variable with a `~`{}", observed ? "keep" : "fresh",
-        in_quotes(name), observed ? "an observed" : "a latent", did_you_mean(name, allowed)));
+    throw InputError(
+        fmt::format("{} cannot be {}: it is not {} variable with a `~`{}", in_quotes(name),
+                    observed ? "held at given values" : "drawn afresh",
+                    observed ? "an observed" : "a latent", did_you_mean(name, allowed)));
   }
 }
 
@@ -100,11 +103,12 @@ Positions overlap(const Shape& before, const Shape& now) {
 class Supplier {
  public:
   Supplier(const FitInput& input, const PredictOptions& options, Names observed,
-           std::vector<Replaced> replaced)
+           std::vector<Replaced> replaced, RowProbe probe)
       : input_(input),
         options_(options),
         observed_(std::move(observed)),
-        replaced_(std::move(replaced)) {}
+        replaced_(std::move(replaced)),
+        probe_(std::move(probe)) {}
 
   Supply operator()(const Quantity& quantity) {
     if (quantity.role == Quantity::Role::kData || is_among(options_.fresh, quantity.name))
@@ -137,7 +141,7 @@ class Supplier {
   }
 
   /// The input that has as many rows as an axis of a variable, both before and now.
-  const Replaced* rows_followed(const Shape& before, const Shape& now) const {
+  const Replaced* input_as_long(const Shape& before, const Shape& now) const {
     for (const Replaced& input : replaced_) {
       for (std::size_t axis = 0; axis < now.size(); ++axis) {
         const bool changed = before[axis] != now[axis];
@@ -148,6 +152,19 @@ class Supplier {
     return nullptr;
   }
 
+  bool follows_rows(const Quantity& quantity, const Replaced& input) {
+    const RowProbe::Answer answer = probe_(quantity, input.rows_now);
+    if (answer != RowProbe::Answer::kUnknown) return answer == RowProbe::Answer::kFollows;
+    if (quantity.role == Quantity::Role::kDerived) return false;  // It is computed again anyway.
+    throw ModelError(
+        quantity.place,
+        fmt::format(
+            "cannot tell whether {0} belongs to the rows of {1}, which are new, or only has "
+            "as many elements. To draw it afresh, name it in `fresh`; to take it from the "
+            "fit, put the fitted rows of {1} ahead of the new ones",
+            quantity.name, input.name));
+  }
+
   Supply from_fit(const Quantity& quantity) {
     const std::string& name = quantity.name;
     const Shape& before = input_.fit().variable(name).shape;
@@ -156,15 +173,15 @@ class Supplier {
       throw ModelError(quantity.place, fmt::format("{} has shape {} in the fit, but {} now", name,
                                                    describe(before), describe(now)));
     }
-    const Replaced* rows = rows_followed(before, now);
+    const Replaced* rows = input_as_long(before, now);
     const auto note = [&](const std::string& text) {
       if (quantity.role != Quantity::Role::kDerived) notes_.push_back(name + text);
     };
-    if (rows != nullptr && before != now) {
+    if (rows != nullptr && before != now && follows_rows(quantity, *rows)) {
       note(fmt::format(" is drawn afresh: it follows the rows of {}, which are new", rows->name));
       return {};
     }
-    if (rows != nullptr) {
+    if (rows != nullptr && before == now) {
       note(
           fmt::format(" is taken from the fit. If it belongs to the rows of {}, and those are new "
                       "units, name it as fresh",
@@ -182,6 +199,7 @@ class Supplier {
   const PredictOptions& options_;
   Names observed_;
   std::vector<Replaced> replaced_;
+  RowProbe probe_;
   std::vector<std::string> notes_;
 };
 
@@ -203,29 +221,76 @@ void refuse_draws_under_factors(const StoryPlan& plan) {
   }
 }
 
+/// A kept value is evidence about the draws that it depends on, which a run forwards would ignore.
+void refuse_draws_under_kept(const StoryPlan& plan, const std::vector<std::string>& keep) {
+  if (keep.empty()) return;
+  std::size_t total = 0;
+  for (const Site& site : plan.story.sites)
+    total += site.placeholder.size() * site.distribution.count;
+  const Expr drawn = Expr::input(total);
+  std::size_t used = 0;
+  Binding binding(plan, [&](std::size_t index, Binding&) {
+    const Part& part = plan.parts[index];
+    const Site& site = plan.site(part);
+    const Shape shape =
+        part.given ? Shape{site.placeholder.size() - part.given.size()} : site.distribution.event;
+    const std::size_t size = element_count(shape) * part.count;
+    const Tensor rest(slice(drawn, used, size), shape, part.count);
+    used += size;
+    return part.given ? concatenate(std::vector{part.given, rest}) : rest;
+  });
+  std::vector<Expr> arguments;
+  std::vector<const Part*> owners;
+  for (const Part& part : plan.parts) {
+    if (!part.given || !is_among(keep, plan.quantity(part).name)) continue;
+    const Distribution distribution = binding.distribution(part);
+    for (const Tensor& argument : distribution.arguments) {
+      if (!argument) continue;
+      arguments.push_back(argument.flat());
+      owners.push_back(&part);
+    }
+  }
+  const auto scopes = find_scopes(arguments, drawn);
+  const auto reaches_a_draw = [](const Scope& scope) { return scope.size() > 0; };
+  for (std::size_t i = 0; i < scopes.size(); ++i) {
+    if (std::none_of(scopes[i].begin(), scopes[i].end(), reaches_a_draw)) continue;
+    throw ModelError(
+        plan.site(*owners[i]).place,
+        fmt::format("a given value of {} depends on a value that the prediction draws, and so "
+                    "is evidence about it. A prediction only runs forwards: use `sample` on these "
+                    "data, which conditions on all of them",
+                    plan.quantity(*owners[i]).name));
+  }
+}
+
 Prediction predict_on_threads(const Storyteller& model, const Data& data, const Draws& fit,
                               const PredictOptions& options) {
   const Story fitted = pool_local_variables(model(data));
   check_names(options.fresh, fitted, false);
   check_names(options.keep, fitted, true);
   const Names observed = observed_names(fitted);
-  Story story = options.new_data
-                    ? pool_local_variables(model(merged_inputs(data, observed, options)))
-                    : fitted;
+  const Data inputs = merged_inputs(data, observed, options);
+  Story story = options.new_data ? pool_local_variables(model(inputs)) : fitted;
+  std::vector<Replaced> replaced = replaced_inputs(story, data);
+  Names moving = observed;
+  for (const Replaced& changed : replaced) moving.insert(changed.name);
 
   const FitInput input(fit, options.monitor);
-  Supplier supplier(input, options, observed, replaced_inputs(story, data));
+  Supplier supplier(input, options, observed, std::move(replaced),
+                    RowProbe(model, inputs, std::move(moving)));
   std::vector<Supply> supplies;
   supplies.reserve(story.quantities.size());
   for (const Quantity& quantity : story.quantities) supplies.push_back(supplier(quantity));
   const StoryPlan plan = plan_forwards(std::move(story), supplies);
   refuse_draws_under_factors(plan);
+  refuse_draws_under_kept(plan, options.keep);
 
-  const auto is_unsettled = [&](const Quantity& quantity) {
+  const auto is_wanted = [&](const Quantity& quantity) {
+    if (is_among(options.keep, quantity.name)) return true;
     return quantity.role == Quantity::Role::kDerived && !quantity.value.is_constant() &&
            (options.new_data || !fit.contains(quantity.name));
   };
-  return {run_forwards(plan, input, options.seed, is_unsettled), supplier.take_notes()};
+  return {run_forwards(plan, input, options.seed, is_wanted), supplier.take_notes()};
 }
 
 }  // namespace

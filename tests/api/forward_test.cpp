@@ -85,6 +85,74 @@ TEST(Predict, DoesNotGiveNewRowsTheEffectsOfOldOnes) {
   expect_moments(column_of(first_given({0.0, 1.0, 7.0}), "y"), 10, 1);
 }
 
+TEST(Predict, KeepsGroupEffectsWhenThereAreAsManyRowsAsGroups) {
+  const Data data{{"J", 2.0}, {"N", 2.0}, {"g", {1.0, 2.0}}, {"y", {5.0, -5.0}}};
+  const Data new_data{{"J", 3.0}, {"N", 3.0}, {"g", {2.0, 3.0, 1.0}}};
+  for (const char* text :
+       {"data J, g, y\na ~ normal(zeros(J), 3)\ny ~ normal(a[g], 1)",
+        "data g, y\na ~ normal(zeros(max(g)), 3)\ny ~ normal(a[g], 1)",
+        "data J, N, g, y\na ~ normal(zeros(J), 3)\nfor i in 1:N { y[i] ~ normal(a[g[i]], 1) }"}) {
+    SCOPED_TRACE(text);
+    const Draws draws =
+        predict(Model(text), data, fit_at({{"a", {5.0, -5.0}}}), {.new_data = new_data}).draws;
+    expect_moments(column_of(draws, "y", 0), -5, 1);
+    expect_moments(column_of(draws, "y", 1), 0, std::sqrt(10));
+    expect_moments(column_of(draws, "y", 2), 5, 1);
+  }
+}
+
+TEST(Predict, FollowsRowsThroughTheirCount) {
+  const Model model(
+      "data N, x, y\ne ~ normal(zeros(N), 2)\nfor i in 1:N { y[i] ~ normal(x[i] + e[i], 1) }");
+  const Prediction prediction = predict(model, {{"N", 2.0}, {"x", {0.0, 1.0}}, {"y", {0.0, 1.0}}},
+                                        fit_at({{"e", {10.0, 20.0}}}),
+                                        {.new_data = Data{{"N", 3.0}, {"x", {5.0, 6.0, 7.0}}}});
+  expect_moments(column_of(prediction.draws, "y"), 5, std::sqrt(5));
+}
+
+TEST(Predict, AsksWhenItCannotTellWhoseRowsAVariableFollows) {
+  const Model model("data u, x, y\ne ~ normal(u, 2)\ny ~ normal(e + x, 1)");
+  const Data data{{"u", {0.0, 1.0}}, {"x", {0.0, 1.0}}, {"y", {0.0, 1.0}}};
+  const Draws fit = fit_at({{"e", {10.0, 20.0}}});
+  PredictOptions options{.new_data = Data{{"u", {0.0, 1.0, 2.0}}, {"x", {5.0, 6.0, 7.0}}}};
+  EXPECT_THAT(input_error_of([&] { predict(model, data, fit, options); }), HasSubstr("`fresh`"));
+  options.fresh = {"e"};
+  expect_moments(column_of(predict(model, data, fit, options).draws, "y"), 5, std::sqrt(5));
+}
+
+TEST(Predict, RefusesToIgnoreAKeptValueThatDependsOnADraw) {
+  const Model series(
+      "data T, y\ny[1] ~ normal(0, 1)\nb ~ normal(0, 1)\n"
+      "for t in 2:T { y[t] ~ normal(b * y[t-1], 1) }");
+  const auto fill_gap = [&] {
+    predict(series, {{"T", 2.0}, {"y", {1.0, 8.0}}}, fit_at({{"b", 0.5}}),
+            {.new_data = Data{{"T", 3.0}, {"y", {1.0, kMissing, 8.0}}}, .keep = {"y"}});
+  };
+  EXPECT_THAT(input_error_of(fill_gap), HasSubstr("use `sample`"));
+
+  const Model process(
+      "data x, y\nf ~ multi_normal(0 * x, exponential_cov(x, 1, 1))\ny ~ normal(f, 1)");
+  const auto extend = [&](double last) {
+    return predict(
+        process, {{"x", {0.0, 1.0}}, {"y", {0.0, 0.0}}}, fit_at({{"f", {5.0, 2.0}}}),
+        {.new_data = Data{{"x", {0.0, 1.0, 2.0}}, {"y", {0.0, 0.0, last}}}, .keep = {"y"}});
+  };
+  expect_moments(column_of(extend(kMissing).draws, "y", 2), 2 * std::exp(-1),
+                 std::sqrt(2 - std::exp(-2)));
+  EXPECT_THAT(input_error_of([&] { extend(3); }), HasSubstr("use `sample`"));
+}
+
+TEST(Predict, ReturnsAKeptVariableOfTheFittedData) {
+  const Model model("data y\nm ~ normal(0, 1)\ny ~ normal(m, 1)");
+  const Data data{{"y", {2.0, kMissing, 6.0}}};
+  const Draws fit = fit_at({{"m", 1.0}, {"y", {2.0, 3.0, 6.0}}});
+  const Draws draws = predict(model, data, fit, {.keep = {"y"}}).draws;
+  EXPECT_EQ(column_of(draws, "y", 1).back(), 3);
+  EXPECT_EQ(column_of(draws, "y", 2).back(), 6);
+  EXPECT_THAT(input_error_of([&] { predict(model, data, fit, {.keep = {"m"}}); }),
+              HasSubstr("'m' cannot be held at given values"));
+}
+
 TEST(Predict, ForecastsAndExtendsAGaussianProcess) {
   const Model walk(
       "data T, y\ns ~ exponential(1)\ny[1] ~ normal(0, s)\nfor t in 2:T { y[t] ~ normal(y[t-1], s) "
