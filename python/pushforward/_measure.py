@@ -12,8 +12,8 @@ from . import _core
 from ._arguments import Seed, choose_seed, floats, frozen, natural, shape_of, thread_limit
 from ._draws import Draws
 from ._pickling import by_name
-from ._tensor import Tensor, TensorLike, array
-from ._values import as_map, call_at, from_leaves, from_value, to_leaves, to_value, traced
+from ._tensor import Tensor, TensorLike, TracingError, array
+from ._values import TRACING, as_map, call_at, from_leaves, from_value, to_leaves, to_value, traced
 
 _LONGEST_SHOWN = 10
 
@@ -139,7 +139,10 @@ class Measure(_Built):
     def condition(
         self, observations: Mapping[str, ArrayLike] | None = None, /, **named: ArrayLike
     ) -> Measure:
-        """The law given the values of named variables. NaN marks a missing element."""
+        """The law given the values of named variables. NaN marks a missing element.
+
+        Inside a kernel, they must not depend on outer draws: condition the whole measure instead.
+        """
         given = {name: frozen(x) for name, x in {**(observations or {}), **named}.items()}
         return self._made(self._core.condition(given), Measure.condition, self, **given)
 
@@ -151,6 +154,11 @@ class Measure(_Built):
         They are independent, unless the measure is conditioned. Then they come from a run of
         `pf.sample` with as many effective draws, and a run that cannot be trusted raises `Error`.
         """
+        if TRACING.get():
+            raise TracingError(
+                "a traced function runs once, so a sample taken inside it would be a constant: "
+                "use flatmap to make a further draw, or sample outside the function"
+            )
         options = simulate_options(1 if draws is None else draws, choose_seed(seed), threads)
         leaves = Draws(self._core.sample(options), chains=False)
         return from_leaves({name: x[0] if draws is None else x for name, x in leaves.items()})

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,9 @@ _TRACING_NOTE = (
     "This function ran on traced values, not on numbers. To index a NumPy array by one, write "
     "pf.array(table)[position]. To use code that needs numbers, wrap it in pf.external."
 )
+
+#: Whether a user's function is running on traced values.
+TRACING = ContextVar("TRACING", default=False)
 
 
 def _fields(point: Any) -> list[tuple[str, Any]] | None:
@@ -61,6 +65,7 @@ def from_leaves(leaves: Mapping[str, Any], path: str = "value") -> Any:
 
 def traced(function: Callable[..., Any], /, *arguments: Any, **named: Any) -> Any:
     """Calls a user's function on traced values, and explains the errors that those cause."""
+    earlier = TRACING.set(True)
     try:
         return function(*arguments, **named)
     except (TypeError, IndexError, ValueError) as error:
@@ -68,6 +73,8 @@ def traced(function: Callable[..., Any], /, *arguments: Any, **named: Any) -> An
         if not ours and _TRACING_NOTE not in getattr(error, "__notes__", ()):
             error.add_note(_TRACING_NOTE)
         raise
+    finally:
+        TRACING.reset(earlier)
 
 
 def _takes_one_argument(function: Callable[..., Any]) -> bool:

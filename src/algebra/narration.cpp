@@ -7,6 +7,7 @@
 #include <numeric>
 #include <utility>
 
+#include "model/node_memo.hpp"
 #include "numerics/text.hpp"
 
 namespace pushforward {
@@ -62,6 +63,37 @@ std::string hidden_name(const Source& source) {
 }
 
 }  // namespace
+
+/// A conditioned measure that is drawn after others. A story has one normaliser, which can stand
+/// for this measure's own only if its observations do not depend on those outer draws.
+class Narration::InnerCondition {
+ public:
+  explicit InnerCondition(const Data& observations) : observations_(observations) {}
+
+  void add_site(const Site& site) {
+    const std::vector<Tensor>& arguments = site.distribution.arguments;
+    const bool follows = std::any_of(arguments.begin(), arguments.end(), [&](const Tensor& x) {
+      return x && follows_outer_(x.flat()) != 0;
+    });
+    follows_outer_.assume(site.placeholder.flat(), static_cast<char>(follows));
+  }
+
+  void check(const std::string& name, const Tensor& value) {
+    if (!observations_.contains(name) || follows_outer_(value.flat()) == 0) return;
+    throw InputError(
+        fmt::format("cannot condition on {} inside a kernel, since it depends on a draw made "
+                    "outside: name it there, and condition the whole measure",
+                    in_quotes(name)));
+  }
+
+ private:
+  const Data& observations_;
+  /// A placeholder that add_site() has not seen is an outer draw.
+  NodeMemo<char> follows_outer_{[](const Node& node, std::span<const char> arguments) {
+    return static_cast<char>(node.op == Op::kInput ||
+                             std::count(arguments.begin(), arguments.end(), 1) > 0);
+  }};
+};
 
 void refuse_depth() {
   throw InputError(fmt::format(
@@ -132,7 +164,12 @@ Tensor Narration::draw(const Source& source, const Shape& shape, const Label& la
   }
   builder().fit(target, shape, {});
   builder().draw(target, source, 0, {});
-  return builder().read(target.quantity, target.subscripts, {});
+  Tensor value = builder().read(target.quantity, target.subscripts, {});
+  for (InnerCondition* inner : inner_conditions_) {
+    for (const Site* site : builder().sites_within(value.flat())) inner->add_site(*site);
+    inner->check(label.name, value);
+  }
+  return value;
 }
 
 Value Narration::derive(const Label& label, const std::function<Value()>& compute) {
@@ -148,6 +185,7 @@ Value Narration::derive(const Label& label, const std::function<Value()>& comput
           name, describe(shape), describe(tensor.shape())));
     }
     builder().assign(target, tensor, {}, first_site);
+    for (InnerCondition* inner : inner_conditions_) inner->check(name, tensor);
   }
   return value;
 }
@@ -187,6 +225,10 @@ Value Narration::repeat(const Measure& measure, std::size_t count) {
 
 Value Narration::observe(const Measure& measure, const Data& observations, const Label& label) {
   const Scoped given(observations_, followed_by(observations_, &observations));
+  InnerCondition inner(observations);
+  const Scoped watched(inner_conditions_, builder().site_count() == 0
+                                              ? inner_conditions_
+                                              : followed_by(inner_conditions_, &inner));
   Value value = tell(measure, label);
   for (const auto& [name, values] : observations) {
     const auto found = quantities_.find(name);

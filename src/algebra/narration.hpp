@@ -59,13 +59,16 @@ class Narration : public std::enable_shared_from_this<Narration> {
   Value in_step(std::size_t step, const std::function<Value()>& body);
   /// Stacks `count` independent draws. The outermost such loop runs all at once.
   Value repeat(const Measure& measure, std::size_t count);
-  /// Throws InputError unless the measure names each of the observations.
+  /// Throws InputError unless the measure names each of the observations, and they are independent
+  /// of the draws made before it.
   Value observe(const Measure& measure, const Data& observations, const Label& label);
 
   /// Whether `subscript` holds draws that range from 1 to `length`.
   bool counts_from_one(const Tensor& subscript, std::size_t length) const;
 
  private:
+  class InnerCondition;
+
   StoryBuilder& builder();
   StoryBuilder::Target target_of(const Label& label);
   std::optional<Array> observation_of(const std::string& name) const;
@@ -73,6 +76,7 @@ class Narration : public std::enable_shared_from_this<Narration> {
   std::optional<StoryBuilder> builder_;
   std::map<std::string, std::size_t> quantities_;
   std::vector<const Data*> observations_;
+  std::vector<InnerCondition*> inner_conditions_;
   /// The subscripts of the enclosing loops, and the steps of the one that runs all at once.
   Subscripts steps_;
   std::size_t repeats_ = 1;

@@ -63,6 +63,29 @@ TEST(Measure, ConditioningGivesThePosterior) {
   expect_mean(coin.condition({{"heads", 9.0}}), square_of, 11.0 * 12 / (14 * 15));
 }
 
+TEST(Measure, ConditionsInsideAKernelOnlyWhatIgnoresOuterDraws) {
+  const auto inside = [](const MarkovKernel& kernel) {
+    return normal(0, 1).flatmap([=](const Tensor& m) { return kernel(m).condition({{"y", 3.0}}); });
+  };
+  const MarkovKernel noisy = [](const Tensor& x) { return normal(x, 1); };
+  const MarkovKernel direct = [](const Tensor& m) { return normal(m, 1).named("y"); };
+  const MarkovKernel mapped = [](const Tensor& m) {
+    return normal(0, 1).map([=](const Tensor& e) { return m + e; }).named("y");
+  };
+  for (const MarkovKernel& kernel : {direct, noisy.then(direct), mapped}) {
+    EXPECT_THAT(input_error_of([&] { inside(kernel).sample({}); }),
+                HasSubstr("condition the whole measure"));
+  }
+  const MarkovKernel apart = [](const Tensor& m) {
+    return Measure([=](const Narrator& draw) {
+      const Tensor z = draw(normal(0, 1));
+      draw("y", normal(z, 1));
+      return m + z;
+    });
+  };
+  expect_mean(inside(apart), square_of, 1.5 * 1.5 + 1.5);
+}
+
 TEST(Measure, RefusesToNestWithoutEnd) {
   const auto nest = [] {
     Measure measure = normal(0, 1);

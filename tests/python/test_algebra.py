@@ -247,6 +247,14 @@ def test_mistakes_are_named(mistake, message):
         mistake()
 
 
+def test_sampling_inside_a_traced_function_is_refused():
+    noise = pf.normal(0, 1)
+    for measure in (noise.map(lambda x: x + noise.sample()), pf.Measure(lambda _: noise.sample())):
+        with pytest.raises(pf.TracingError, match="flatmap"):
+            measure.sample()
+    assert noise.sample(3).shape == (3,)
+
+
 def test_draw_is_useless_after_its_function_ends():
     kept = []
     pf.Measure(lambda draw: kept.append(draw) or 1.0).sample()
