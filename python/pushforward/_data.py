@@ -25,6 +25,8 @@ class Dataset:
     notes: list[str]
     #: Why each name that could not be read as numbers was left out.
     unusable: dict[str, str] = dataclasses.field(default_factory=dict)
+    #: The names that nobody asked for.
+    unread: list[str] = dataclasses.field(default_factory=list)
 
 
 def read(
@@ -33,9 +35,11 @@ def read(
     """Converts what `data` has of `names`, or of everything. Text keeps the codes in `labels`."""
     labels = dict(labels or {})
     if isinstance(data, str | os.PathLike):
-        return Dataset(*_core.read_data(existing_path(data), names or [], labels))
+        arrays, labels, notes, unread = _core.read_data(existing_path(data), names or [], labels)
+        return Dataset(arrays, labels, notes, unread=unread)
     values, unusable = {}, {}
-    for name, column in _columns(data, names).items():
+    columns, unread = _columns(data, names)
+    for name, column in columns.items():
         try:
             values[name], found = _numbers(name, column, labels.get(name, []))
         except (TypeError, ValueError) as error:
@@ -43,19 +47,20 @@ def read(
             continue
         if found:
             labels[name] = found
-    return Dataset(values, labels, [], unusable)
+    return Dataset(values, labels, [], unusable, unread)
 
 
-def _columns(data: Any, names: Sequence[str] | None) -> dict[str, Any]:
+def _columns(data: Any, names: Sequence[str] | None) -> tuple[dict[str, Any], list[str]]:
+    """The columns that are wanted, and the names of the others."""
     if data is None:
-        return {}
+        return {}, []
     if not isinstance(data, Mapping) and not hasattr(data, "columns"):
         raise TypeError(f"data must be a dict, a DataFrame or a path, not {type(data).__name__}")
     present = [key for key in getattr(data, "columns", data) if isinstance(key, str)]
     wanted = [name for name in present if names is None or name in names]
     if len(set(wanted)) < len(wanted):
         raise _core.InputError(f"the data has two columns named {max(wanted, key=wanted.count)}")
-    return {name: data[name] for name in wanted}
+    return {name: data[name] for name in wanted}, [name for name in present if name not in wanted]
 
 
 def _numbers(name: str, column: Any, known: list[str]) -> tuple[Floats, list[str]]:

@@ -73,6 +73,7 @@ class Model:
         for name, reason in dataset.unusable.items():
             if name in self._names_read(fitted or dataset):
                 raise _core.InputError(reason)
+        dataset.notes.extend(self._core.notes_on_unlisted(dataset.unread))
         return dataset
 
     def _names_read(self, dataset: Dataset) -> Collection[str]:

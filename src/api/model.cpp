@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "language/unlisted.hpp"
 #include "pushforward/api/density_source.hpp"
 #include "pushforward/language/script.hpp"
 #include "pushforward/model/posterior.hpp"
@@ -12,6 +13,14 @@ namespace pushforward {
 namespace {
 
 constexpr std::size_t kLargestModelBytes = std::size_t{16} << 20U;
+
+void note_unlisted(const Model& model, const Data& data, std::vector<std::string>& notes) {
+  std::vector<std::string> names;
+  names.reserve(data.size());
+  for (const auto& entry : data) names.push_back(entry.first);
+  const std::vector<std::string> unlisted = notes_on_unlisted(model.text(), names);
+  notes.insert(notes.begin(), unlisted.begin(), unlisted.end());
+}
 
 }  // namespace
 
@@ -34,7 +43,11 @@ Model Model::load(const std::string& path) {
   return Model(read_file(path, kLargestModelBytes), path);
 }
 
-Outline check(const Model& model, const Data& data) { return outline(model.storyteller()(data)); }
+Outline check(const Model& model, const Data& data) {
+  Outline result = outline(model.storyteller()(data));
+  note_unlisted(model, data, result.notes);
+  return result;
+}
 
 std::shared_ptr<const Target> posterior(const Model& model, const Data& data) {
   return posterior(model.storyteller()(data));
@@ -43,7 +56,9 @@ std::shared_ptr<const Target> posterior(const Model& model, const Data& data) {
 Fit sample(const Model& model, const Data& data, const SampleOptions& options) {
   std::shared_ptr<const Target> target;
   with_threads(options.threads, [&] { target = posterior(model, data); });
-  return sample(std::move(target), options);
+  Fit fit = sample(std::move(target), options);
+  note_unlisted(model, data, fit.notes);
+  return fit;
 }
 
 Draws simulate(const Model& model, const Data& data, const SimulateOptions& options) {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "cli/output.hpp"
+#include "language/unlisted.hpp"
 #include "numerics/text.hpp"
 #include "pushforward/numerics/error.hpp"
 
@@ -52,6 +53,7 @@ Dataset DataInput::read(const Model& model, const Labels& known) const {
   }
   Dataset data = read_data(paths_, settings_, wanted);
   tell_notes(data.notes);
+  tell_notes(notes_on_unlisted(model.text(), data.unread));
   tell_near_misses(wanted.columns, data);
   return data;
 }

@@ -7,6 +7,20 @@
 #include "numerics/lane_algebra.hpp"
 
 namespace pushforward {
+namespace {
+
+// The map gives each coordinate an sd of about 1, so only a move that has diverged is this long.
+constexpr double kLongestSoundMove = 10;
+
+bool has_flown_away(ChainBlock& block, std::size_t lane) {
+  const std::span<const Lanes> from = block.current.position();
+  const std::span<const Lanes> to = block.proposal.position();
+  return !std::equal(from.begin(), from.end(), to.begin(), [lane](const Lanes& a, const Lanes& b) {
+    return std::abs(b[lane] - a[lane]) < kLongestSoundMove;
+  });
+}
+
+}  // namespace
 
 ReferenceDensity::ReferenceDensity(const Target& target, MapPointer map, bool with_gradient)
     : structure_(&target.structure()),
@@ -67,7 +81,9 @@ void ReferenceDensity::finish(ChainBlock& block, std::size_t slot) {
     proposal.log_determinant()[lane] = 0;
     const bool failed =
         value != kLogOfZero && (!std::isfinite(value) || std::isnan(steepness[lane]));
-    if (asking && failed && block.tally.failures++ == 0) {
+    // Any model overflows somewhere. That hides nothing if the posterior is far from there.
+    if (!asking || !failed || (!structure_->black_box && has_flown_away(block, lane))) continue;
+    if (block.tally.failures++ == 0) {
       block.tally.first_failure = points_.point(slot * kLanes + lane);
     }
   }

@@ -20,6 +20,17 @@ const char* reason_for_method(const RunPlan& plan, Method chosen) {
   return ", since there is no gradient to follow";
 }
 
+// Only a black box may use NaN to mean zero density. In a model it is a fault of the arithmetic.
+void distrust_failures(Verdict& verdict, const Sampling& sampling) {
+  const Tally& tally = sampling.tally();
+  verdict.trusted = false;
+  verdict.advice.push_back(fmt::format(
+      "The density could not be computed at {} near the draws, so they may lack a part of the "
+      "posterior. Rewrite what overflows, or bound the variable. The first: {}",
+      counted(tally.failures, "point"),
+      sampling.chains().target()->explain_failure(tally.first_failure)));
+}
+
 }  // namespace
 
 bool Run::advance(const Proceed& proceed) {
@@ -71,7 +82,9 @@ Fit Run::finish() {
     fit.centring = warmup_->chains().target()->centring();
   }
   if (sampling_) {
+    const bool cut_off = !plan_.structure().black_box && sampling_->fails_too_often();
     sampling_->hand_over(fit);
+    if (cut_off) distrust_failures(fit.verdict, *sampling_);
   } else {
     fit.draws =
         Draws(kept_variables(plan_.structure(), plan_.options.keep), plan_.options.chains, 0);

@@ -161,6 +161,10 @@ bool Sampling::diverges_too_often() const {
          health().divergences > kToleratedDivergences * goal_ * chains_.size();
 }
 
+bool Sampling::fails_too_often() const {
+  return tally_.failures > kToleratedDivergences * transitions() * chains_.size();
+}
+
 void Sampling::review() {
   done_ = plan_->options.draws || warmup_->found_separate_modes();
   if (done_) return;

@@ -26,6 +26,8 @@ class Sampling {
   const Chains& chains() const { return chains_; }
   const Tally& tally() const { return tally_; }
   std::size_t transitions() const { return recorder_.rows() * leg_.thin; }
+  /// Whether the density was NaN in a larger share of the transitions than may diverge.
+  bool fails_too_often() const;
   double fraction_done() const;
   std::string progress_in_words() const;
 

@@ -282,7 +282,7 @@ void GrowingArray::check_range(const Subscripts& subscripts, std::size_t axis) c
   throw InputError(fmt::format(
       "{} is out of range: {} has shape {}{}", element, name_, describe(shape),
       given_ ? " in the data"
-             : ", as it was defined or used whole at " + extent_.settled[axis]->brief()));
+             : ", as it was defined or used whole" + mention_of(" at ", *extent_.settled[axis])));
 }
 
 void GrowingArray::refuse_undefined(const std::string& element) const {
@@ -303,8 +303,8 @@ void GrowingArray::refuse_second(const std::string& element, const Piece& first,
                      " is defined twice by this statement. Each element is defined once: in a "
                      "loop, put the loop's variable among the indices on the left");
   }
-  throw InputError(fmt::format("{} is defined twice: first at {}. Each element is defined once",
-                               element, first.place.brief()));
+  throw InputError(fmt::format("{} is defined twice{}. Each element is defined once", element,
+                               mention_of(": first at ", first.place)));
 }
 
 }  // namespace pushforward

@@ -10,6 +10,12 @@
 
 namespace pushforward {
 
+/// `lead` and then the place, for a message; nothing for a model built in code, which has no
+/// places.
+inline std::string mention_of(const char* lead, const Place& place) {
+  return place.source ? lead + place.brief() : "";
+}
+
 /// The elements of one quantity while a StoryBuilder writes it, with the rules stated there. Each
 /// definition adds a piece; an element's number is its position in the pieces laid end to end.
 class GrowingArray {

@@ -83,10 +83,10 @@ void StoryBuilder::State::judge(const EarlyRead& read) {
     if (definition == nullptr) continue;
     if (read.lookahead == Lookahead::kRefuseSimulation && story.forward_refusal) return;
     const std::string cause = fmt::format(
-        "{} is used before it is defined, at {}. To use the data's values as plain numbers, write "
+        "{} is used before it is defined{}. To use the data's values as plain numbers, write "
         "observed({})",
-        element_name(quantity.name, quantity.given->shape(), position), definition->brief(),
-        quantity.name);
+        element_name(quantity.name, quantity.given->shape(), position),
+        mention_of(", at ", *definition), quantity.name);
     if (read.lookahead == Lookahead::kError) throw ModelError(read.place, cause);
     story.forward_refusal.emplace(read.place, "this model cannot be run forwards, as " + cause);
     return;

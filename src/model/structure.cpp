@@ -91,6 +91,9 @@ Structure structure_of(const Conditioned& posterior, const std::vector<Reported>
                       .hyperparameters = hyperparameters_of(lowering),
                       .fingerprint = fingerprint_of(plan.story),
                       .notes = notes_on(plan)};
+  if (plan.story.factors.empty() && std::ranges::none_of(plan.story.quantities, is_observed)) {
+    structure.notes.emplace_back("nothing is observed, so the posterior is the prior");
+  }
   for (const Reported& reported : variables) structure.variables.push_back(reported.variable);
   for (std::size_t i = 0; i < plan.parts.size(); ++i) {
     const Part& part = plan.parts[i];

@@ -5,6 +5,7 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/tuple.h>
 
+#include "language/unlisted.hpp"
 #include "pushforward/algebra/measure.hpp"
 #include "pushforward/api/model.hpp"
 #include "pushforward/io/dataset.hpp"
@@ -16,10 +17,10 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-std::tuple<Data, Labels, Names> read_data_file(const std::string& path, const Names& names,
-                                               const Labels& labels) {
+std::tuple<Data, Labels, Names, Names> read_data_file(const std::string& path, const Names& names,
+                                                      const Labels& labels) {
   const Dataset data = read_data({path}, {}, {names, labels});
-  return {data.values, data.labels, data.notes};
+  return {data.values, data.labels, data.notes, data.unread};
 }
 
 /// Text as the cells of a file would be read: codes and their labels, or else numbers.
@@ -71,6 +72,10 @@ void bind_models(nb::module_& module) {
       .def_prop_ro("text", &Model::text)
       .def_prop_ro("file", &Model::file)
       .def("data_names", &Model::data_names)
+      .def("notes_on_unlisted",
+           [](const Model& model, const Names& names) {
+             return notes_on_unlisted(model.text(), names);
+           })
       .def("check", outline_fields, released)
       .def(
           "posterior",

@@ -150,7 +150,12 @@ TEST(Sample, RejectsCountsAndReportsNaN) {
   const Formula undefined_below_zero = [](std::span<const double> x, std::span<double> gradient) {
     return x[0] < 0 ? std::nan("") : standard_normal(1)(x, gradient);
   };
-  const Fit fit = sample(smooth(1, undefined_below_zero), {.ess = 600});
+  EXPECT_FALSE(sample(smooth(1, undefined_below_zero), {.ess = 600}).verdict.trusted);
+
+  // Only a black box may mean zero density by it.
+  const Structure black_box{.dimension = 1, .has_gradient = true, .black_box = true};
+  const Fit fit = sample(std::make_shared<FormulaTarget>(undefined_below_zero, black_box),
+                         {.method = Method::kNuts, .ess = 600});
   const double mean = std::sqrt(2 / std::numbers::pi);
   expect_moments(fit, {mean}, {std::sqrt(1 - mean * mean)});
   EXPECT_GT(fit.failures, 0);
