@@ -12,7 +12,6 @@ import problems
 import report
 from measure import Measurement, measure
 from report import LEAST_ESS, Comparison, time_to_target
-
 from samplers import CHAINS, LENGTH, PEERS, WORK, ours
 
 # Peers this close to the best on the first seed get the other seeds too.
@@ -32,7 +31,9 @@ def remembered(key: str, job: Callable[[], T], resume: bool) -> T:
     return result
 
 
-def run_peers(problem: problems.Problem, options: argparse.Namespace) -> dict[str, list[Measurement]]:
+def run_peers(
+    problem: problems.Problem, options: argparse.Namespace
+) -> dict[str, list[Measurement]]:
     """One seed of each peer, stopped once it cannot win; then all seeds of those that might."""
 
     def runs(peer: str, seeds: range, limit: float) -> list[Measurement]:

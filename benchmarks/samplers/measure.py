@@ -15,7 +15,6 @@ from subprocess import CalledProcessError
 
 import numpy as np
 from problems import Problem
-
 from samplers import Run, Runner, timed
 
 # A mean this many Monte Carlo errors from the reference is wrong, among hundreds of them.

@@ -105,7 +105,10 @@ def lotka_volterra(**d: Array) -> None:
 
 def mixture(**d: Array) -> None:
     mu = flat("mu", constraints.ordered_vector, (2,))
-    sigma, theta = sample("sigma", dist.HalfNormal(jnp.full(2, 2))), sample("theta", dist.Beta(5, 5))
+    sigma, theta = (
+        sample("sigma", dist.HalfNormal(jnp.full(2, 2))),
+        sample("theta", dist.Beta(5, 5)),
+    )
     low, high = (dist.Normal(mu[k], sigma[k]).log_prob(d["y"]) for k in range(2))
     rows = jnp.logaddexp(jnp.log(theta) + low, jnp.log1p(-theta) + high)
     factor("y", rows.sum() - jnp.sum(mu**2) / 8)
@@ -128,7 +131,9 @@ def volatility(**d: Array) -> None:
 
 
 def horseshoe(**d: Array) -> None:
-    scale = sample("tau", dist.HalfCauchy(0.01)) * sample("lambda", dist.HalfCauchy(jnp.ones(d["K"])))
+    scale = sample("tau", dist.HalfCauchy(0.01)) * sample(
+        "lambda", dist.HalfCauchy(jnp.ones(d["K"]))
+    )
     beta = deterministic("beta", normals("z", d["K"]) / jnp.sqrt(scale**-2 + 0.25))
     sample("y", dist.Normal(d["X"] @ beta, sample("sigma", dist.HalfNormal(2))), obs=d["y"])
 
@@ -147,7 +152,9 @@ def gp_regression(**d: Array) -> None:
 
 
 def correlated_effects(**d: Array) -> None:
-    root = sample("tau", dist.HalfNormal(jnp.ones(2)))[:, None] * sample("L", dist.LKJCholesky(2, 2))
+    root = sample("tau", dist.HalfNormal(jnp.ones(2)))[:, None] * sample(
+        "L", dist.LKJCholesky(2, 2)
+    )
     u = deterministic("u", normals("beta", 2, scale=5) + normals("z", d["J"], 2) @ root.T)
     mean = u[d["subject"] - 1, 0] + u[d["subject"] - 1, 1] * d["x"]
     sample("y", dist.Normal(mean, sample("sigma", dist.HalfNormal(1))), obs=d["y"])

@@ -23,7 +23,7 @@ class Problem:
     variables: list[str]
     """Those whose smallest ESS counts."""
     reference: dict[str, list[dict[str, float]]]
-    """Each variable's mean and MCSE, element by element. Empty where there are no reference draws."""
+    """Each variable's mean and MCSE by element. Empty where there are no reference draws."""
 
 
 def volatility(rng: np.random.Generator) -> Data:

@@ -92,7 +92,9 @@ def nutpie(problem: Problem, adaptation: str) -> Runner:
     def run(seed: int) -> Run:
         fit, cpu = timed(lambda: nutpie.sample(model, seed=seed, adaptation=adaptation, **options))
         steps = fit.sample_stats.n_steps.sum() + fit.warmup_sample_stats.n_steps.sum()
-        return Run({name: fit.posterior[name].values for name in problem.variables}, cpu, int(steps))
+        return Run(
+            {name: fit.posterior[name].values for name in problem.variables}, cpu, int(steps)
+        )
 
     return run
 
@@ -113,12 +115,21 @@ def cmdstan(problem: Problem, metric: str) -> Runner:
         cpu, chains = 0.0, []
         for chain in range(1, CHAINS + 1):
             command = f"sample save_warmup=1 algorithm=hmc metric={metric} id={chain}".split()
-            command += ["random", f"seed={seed}", "data", f"file={data}", "output", f"file={output}"]
+            command += [
+                "random",
+                f"seed={seed}",
+                "data",
+                f"file={data}",
+                "output",
+                f"file={output}",
+            ]
             job = partial(subprocess.run, [executable, *command], check=True, capture_output=True)
             cpu += timed(job)[1]
             chains.append(pd.read_csv(output, comment="#"))
         table = pd.concat(chains)
-        draws = {n: by_chain(table.filter(regex=rf"^{n}(\.|$)").to_numpy()) for n in problem.variables}
+        draws = {
+            n: by_chain(table.filter(regex=rf"^{n}(\.|$)").to_numpy()) for n in problem.variables
+        }
         return Run(draws, cpu, int(table["n_leapfrog__"].sum()))
 
     return run
@@ -140,7 +151,9 @@ def numpyro(problem: Problem, dense: bool) -> Runner:
         initialize, step = hmc(potential, algo="NUTS")
         first = initialize(start, LENGTH, dense_mass=dense, rng_key=key)
         _, (points, steps) = jax.lax.scan(
-            lambda state, _: ((new := step(state)), (new.z, new.num_steps)), first, length=2 * LENGTH
+            lambda state, _: ((new := step(state)), (new.z, new.num_steps)),
+            first,
+            length=2 * LENGTH,
         )
         return jax.vmap(constrain)(points), steps
 
