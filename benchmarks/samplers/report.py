@@ -52,11 +52,6 @@ class Comparison:
         theirs = median(self.peers[self.best], figure) if self.best else math.nan
         return f"{number(median(self.ours, figure))} / {number(theirs)}"
 
-    def gradient_cost(self, peer: str) -> float:
-        """Microseconds for each gradient, the sampler's own work included."""
-        runs = self.peers.get(peer) if peer else self.ours
-        return median(runs, lambda run: 1e6 * run.cpu / run.gradients) if runs else math.nan
-
 
 def number(value: float) -> str:
     return "-" if math.isnan(value) else f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
@@ -72,9 +67,6 @@ COLUMNS: dict[str, Callable[[Comparison], str]] = {
     "ESS per 1,000 gradients": lambda c: c.both(lambda run: 1e3 * run.bulk / run.gradients),
     "peak MB": lambda c: c.both(lambda run: run.megabytes),
     "source to result, s": lambda c: c.both(lambda run: run.build_cpu + run.cpu),
-    "µs a gradient, against CmdStan": lambda c: (
-        f"{number(c.gradient_cost(''))} / {number(c.gradient_cost('CmdStan'))}"
-    ),
 }
 
 

@@ -51,11 +51,11 @@ def ours(problem: Problem, **options: Any) -> Runner:
     """Parsing, lowering and diagnostics are all charged."""
     import pushforward as pf
 
+    options |= {"threads": 1, "keep": problem.variables}
+
     def run(seed: int) -> Run:
         fit, cpu = timed(
-            lambda: pf.sample(
-                pf.Model.load(problem.model), problem.data, seed=seed, threads=1, **options
-            )
+            lambda: pf.sample(pf.Model.load(problem.model), problem.data, seed=seed, **options)
         )
         return Run({name: fit[name] for name in problem.variables}, cpu, fit.evaluations)
 
@@ -99,38 +99,45 @@ def nutpie(problem: Problem, adaptation: str) -> Runner:
     return run
 
 
-def cmdstan(problem: Problem, metric: str) -> Runner:
+def cmdstan_chain(problem: Problem) -> Callable[[str], tuple[Any, float]]:
+    """Compiles a model. The result runs one chain with the given arguments, and returns its table,
+    warm-up included, and its CPU time."""
     import pandas as pd
 
+    WORK.mkdir(parents=True, exist_ok=True)
     executable = WORK / problem.stan.stem
     if not executable.exists():
         shutil.copy(problem.stan, WORK)
         flags = ["O=3", "CXXFLAGS_OPTIM=-march=native", "STAN_NO_RANGE_CHECKS=1", "STANCFLAGS=--O1"]
-        subprocess.run(["make", "-sC", os.environ["CMDSTAN"], *flags, executable], check=True)
-    data = WORK / f"{problem.name}.json"
+        command = ["make", "-sC", os.environ["CMDSTAN"], *flags, executable]
+        subprocess.run(command, check=True, capture_output=True)
+    data, output = WORK / f"{problem.name}.json", WORK / "chain.csv"
     data.write_text(json.dumps(problem.data, default=np.ndarray.tolist))
 
+    def chain(arguments: str) -> tuple[Any, float]:
+        command = [executable, "sample", "save_warmup=1", *arguments.split()]
+        command += ["data", f"file={data}", "output", f"file={output}"]
+        _, cpu = timed(partial(subprocess.run, command, check=True, capture_output=True))
+        return pd.read_csv(output, comment="#"), cpu
+
+    return chain
+
+
+def cmdstan(problem: Problem, metric: str) -> Runner:
+    import pandas as pd
+
+    chain = cmdstan_chain(problem)
+
     def run(seed: int) -> Run:
-        output = WORK / "chain.csv"
-        cpu, chains = 0.0, []
-        for chain in range(1, CHAINS + 1):
-            command = f"sample save_warmup=1 algorithm=hmc metric={metric} id={chain}".split()
-            command += [
-                "random",
-                f"seed={seed}",
-                "data",
-                f"file={data}",
-                "output",
-                f"file={output}",
-            ]
-            job = partial(subprocess.run, [executable, *command], check=True, capture_output=True)
-            cpu += timed(job)[1]
-            chains.append(pd.read_csv(output, comment="#"))
-        table = pd.concat(chains)
+        chains = [
+            chain(f"algorithm=hmc metric={metric} id={i + 1} random seed={seed}")
+            for i in range(CHAINS)
+        ]
+        table = pd.concat(table for table, _ in chains)
         draws = {
             n: by_chain(table.filter(regex=rf"^{n}(\.|$)").to_numpy()) for n in problem.variables
         }
-        return Run(draws, cpu, int(table["n_leapfrog__"].sum()))
+        return Run(draws, sum(cpu for _, cpu in chains), int(table["n_leapfrog__"].sum()))
 
     return run
 

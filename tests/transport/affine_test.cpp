@@ -198,7 +198,10 @@ TEST(AffineFit, HonoursWeightsWithoutGradients) {
 }
 
 TEST(AffineFit, LeavesSeparateCoordinatesUnmixed) {
-  const MapPointer truth = dense_map(positive_numbers(4, 1), random_lower(4));
+  // Every pair is correlated, and strongly enough that a dense map is worth keeping.
+  Matrix lower(4, 4, 1.0);
+  for (std::size_t i = 1; i < 4; ++i) lower(i, 0) = 3;
+  const MapPointer truth = dense_map(positive_numbers(4, 1), lower);
   const Matrix a =
       matrix_of_inverse(*fit_affine_map(normal_training_set(*truth, 400), {.separate = {1}}));
   for (const std::size_t j : {0, 2, 3}) EXPECT_NEAR(std::abs(a(1, j)) + std::abs(a(j, 1)), 0, 1e-6);
