@@ -36,11 +36,9 @@ def seconds(job: Callable[[int], object], repeats: int) -> float:
 
 def cmdstan_gradient(problem: problems.Problem) -> float:
     """The CPU time that a longer run adds, for each gradient that it adds."""
-    chain = cmdstan_chain(problem)
+    chain, seed = cmdstan_chain(problem), "random seed=1"
     (short, short_cpu), (long, long_cpu) = (
-        chain(
-            f"num_warmup=150 num_samples={draws} algorithm=hmc engine=nuts max_depth=6 random seed=1"
-        )
+        chain(f"num_warmup=150 num_samples={draws} algorithm=hmc engine=nuts max_depth=6 {seed}")
         for draws in (1, 1000)
     )
     return (long_cpu - short_cpu) / (long["n_leapfrog__"].sum() - short["n_leapfrog__"].sum())
@@ -91,9 +89,7 @@ def threads() -> None:
             )
             for count in (1, 2)
         )
-        print(
-            f"{name}, {draws} draws a chain: {one:.2f} s on one thread, {one / two:.2f} times as fast on two."
-        )
+        print(f"{name}, {draws} draws a chain: {one:.2f} s, {one / two:.2f} times as fast on two.")
 
 
 if __name__ == "__main__":

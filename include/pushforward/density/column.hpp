@@ -28,7 +28,7 @@ struct ColumnModel {
     kRounded,      ///< On a fine grid. Its values are spread through their cells for the fit.
     kDiscrete,     ///< On a coarse grid. Its density is a cell's probability over its width.
     kCategorical,  ///< Its density is a category's probability.
-    kDerived,      ///< Left out: a constant, or a linear function of earlier columns.
+    kDerived,      ///< Left out: a constant, or a linear function of other columns.
     kIgnored,      ///< Left out: empty, or text that hardly repeats.
   };
 
@@ -39,7 +39,7 @@ struct ColumnModel {
   /// The categories: increasing numbers, or for text the codes 1, 2, ... of `labels`.
   std::vector<double> levels;
   std::vector<std::string> labels;
-  /// A derived column's intercept, then its slope on each earlier column.
+  /// A derived column's intercept, then its slope on each column.
   std::vector<double> coefficients;
 
   bool modelled() const { return kind != Kind::kDerived && kind != Kind::kIgnored; }
