@@ -9,7 +9,9 @@
 #include "pushforward/mcmc/chains.hpp"
 #include "pushforward/transport/affine.hpp"
 #include "pushforward/transport/composed.hpp"
+#include "pushforward/transport/fit.hpp"
 #include "pushforward/transport/margins.hpp"
+#include "transport/triangular.hpp"
 
 namespace pushforward {
 namespace {
@@ -18,7 +20,7 @@ using namespace test_targets;
 
 constexpr std::size_t kIndependentChains = 3000;
 constexpr std::size_t kTransitions = 6;
-// With 54 cases of 6 statistics each, chance alone passes this less than once in 300 seeds.
+// With 72 cases of 6 statistics each, chance alone passes this less than once in 300 seeds.
 constexpr double kInvarianceLimit = 4.5;
 
 Batch exact_banana_draws(std::size_t count, Random random) {
@@ -53,12 +55,29 @@ Matrix matrix_of(std::size_t rows, const std::vector<double>& values) {
   return matrix;
 }
 
+MapPointer learned_triangular_map() {
+  static const MapPointer map = fit_map({.draws = exact_banana_draws(2000, Random{3})});
+  EXPECT_THAT(map->describe(), testing::HasSubstr("triangular"));
+  return map;
+}
+
+// It bends the wrong way, and its scale varies where the target's does not.
+MapPointer bad_triangular_map() {
+  const TermFactor capped{0, Basis::kCapped};
+  const TermFactor sigmoid{0, Basis::kSigmoid};
+  return triangular_map(
+      2, {{0, -1.5, 2, true, {{0.1}}, {{-0.2}}, {0.5, 0.7, 1, 1.4, 0.9, 1.6, 2}},
+          {1, -1, 1, true, {{-0.4, 2, {capped, capped}}}, {{0.1}, {0.6, 1, {sigmoid}}}, {}}});
+}
+
 MapPointer named_map(const std::string& name) {
   MapPointer dense = dense_map({0.9, 1.2}, matrix_of(2, {0.6, 0, 0.5, 0.9}));
   if (name == "diagonal") return diagonal_map({0.9, 1.2}, {0.6, 1.1});
   if (name == "low_rank") return low_rank_map({1, 1}, {0.4, 0.7}, matrix_of(1, {0.6, 0.8}), {2});
   if (name == "dense") return dense;
   if (name == "bad_affine") return dense_map({-1, 3}, matrix_of(2, {2, 0, -1.5, 0.4}));
+  if (name == "triangular") return learned_triangular_map();
+  if (name == "bad_triangular") return compose({dense, bad_triangular_map()});
   if (name == "margins") return fit_margins(exact_banana_draws(2000, Random{3}));
   // Its slope swings between 1/5 and 5, in no relation to the target.
   const std::vector<MonotoneSpline::Point> knots{
@@ -108,7 +127,7 @@ INSTANTIATE_TEST_SUITE_P(
     testing::Combine(testing::Values("walk", "independence", "delayed", "sweep", "custom",
                                      "hamiltonian", "nuts", "coarse_nuts", "cycle"),
                      testing::Values("diagonal", "low_rank", "dense", "bad_affine", "margins",
-                                     "bad_composed")),
+                                     "bad_composed", "triangular", "bad_triangular")),
     [](const auto& test) { return std::get<0>(test.param) + "_" + std::get<1>(test.param); });
 
 // The factor for the first rejection matters where weights differ moderately, as under a map that
