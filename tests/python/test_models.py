@@ -203,6 +203,8 @@ def test_exceptions_fit(mistake, kind, message):
 def test_ctrl_c_from_another_thread_stops_a_run_and_keeps_its_draws(schools, schools_data):
     # The other thread can only send its signal if the run has released the GIL.
     sampling = threading.Event()
+    # A shell starts background jobs with the signal ignored, and Python then leaves it so.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
     def interrupt():
         sampling.wait()
