@@ -41,7 +41,9 @@ class Climbers {
         secants_(secants),
         blocks_(count / kLanes),
         secant_counts_(count) {
-    for (ChainBlock& block : blocks_) block.proposal = Location(points.dimension(), true);
+    for (ChainBlock& block : blocks_) {
+      block.current = block.proposal = Location(points.dimension(), true);
+    }
     const double tolerance = kNearEnough + kNearEnoughPerDimension * points.dimension();
     for (std::size_t i = 0; i < count; ++i) {
       searches_.emplace_back(points.point(first + i), LbfgsOptions{.tolerance = tolerance});

@@ -19,11 +19,11 @@
 HWY_BEFORE_NAMESPACE();
 namespace pushforward::HWY_NAMESPACE {
 
-#define PUSHFORWARD_DEFINE(name, ...)                                            \
+#define PUSHFORWARD_DEFINE_SPECIAL(name, ...)                                    \
   void name##_each(const Lanes* const* x, Lanes* result, std::size_t count) {    \
     for (std::size_t i = 0; i < count; ++i) store(name(__VA_ARGS__), result[i]); \
   }
-PUSHFORWARD_EACH_SPECIAL(PUSHFORWARD_DEFINE)
+PUSHFORWARD_EACH_SPECIAL(PUSHFORWARD_DEFINE_SPECIAL)
 
 // In two short loops, more rows are in flight at once.
 void any_normal_quantiles(const Lanes* p, Lanes* result, std::size_t count) {
@@ -79,13 +79,13 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace pushforward {
 
-#define PUSHFORWARD_DISPATCH(name, ...)                                                        \
+#define PUSHFORWARD_DISPATCH_SPECIAL(name, ...)                                                \
   HWY_EXPORT(name##_each);                                                                     \
   void vector_special::name(const Lanes* const* arguments, Lanes* result, std::size_t count) { \
     HWY_DYNAMIC_DISPATCH(name##_each)(arguments, result, count);                               \
   }
-PUSHFORWARD_EACH_SPECIAL(PUSHFORWARD_DISPATCH)
-PUSHFORWARD_DISPATCH(normal_quantile)
+PUSHFORWARD_EACH_SPECIAL(PUSHFORWARD_DISPATCH_SPECIAL)
+PUSHFORWARD_DISPATCH_SPECIAL(normal_quantile)
 
 }  // namespace pushforward
 #endif

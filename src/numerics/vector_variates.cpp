@@ -173,15 +173,15 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace pushforward {
 
-#define PUSHFORWARD_DISPATCH(name)                                                              \
+#define PUSHFORWARD_DISPATCH_VARIATE(name)                                                      \
   HWY_EXPORT(name##_variates);                                                                  \
   void vector_variates::name(const Lanes* const* arguments, Lanes* result, std::size_t count) { \
     HWY_DYNAMIC_DISPATCH(name##_variates)(arguments, result, count);                            \
   }
-PUSHFORWARD_DISPATCH(gamma)
-PUSHFORWARD_DISPATCH(poisson)
-PUSHFORWARD_DISPATCH(binomial)
-PUSHFORWARD_DISPATCH(von_mises)
+PUSHFORWARD_DISPATCH_VARIATE(gamma)
+PUSHFORWARD_DISPATCH_VARIATE(poisson)
+PUSHFORWARD_DISPATCH_VARIATE(binomial)
+PUSHFORWARD_DISPATCH_VARIATE(von_mises)
 
 }  // namespace pushforward
 #endif
